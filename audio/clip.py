@@ -36,12 +36,17 @@ class Clip:
         """The channels' mean, after flipping any that would cancel against the loudest."""
         if self.channels == 1:
             return np.asarray(self.samples[0])
-        products = np.array([[np.dot(a, b) for b in self.samples] for a in self.samples], dtype=np.float64)
+        products = self.channel_products()
         energy = products.diagonal()
         loudest = int(energy.argmax())
         opposed = products[loudest] < OPPOSED_CORRELATION * np.sqrt(energy * energy[loudest])
         weights = np.where(opposed, -1, 1).astype(np.float32) / self.channels
         return np.asarray(weights @ self.samples)
+
+    def channel_products(self) -> NDArray[np.float64]:
+        """Each channel against each, on a sample of the frames."""
+        some = self.samples[:, :: 1 + self.frames // 100_000].astype(np.float64)
+        return np.asarray(np.vecdot(some[:, None], some))
 
 
 def db_to_amplitude(db: float) -> float:

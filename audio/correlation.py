@@ -1,7 +1,7 @@
 """How a feature repeats, and where a curve peaks between its samples."""
 
 import numpy as np
-import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from audio.clip import Samples
@@ -9,23 +9,48 @@ from audio.clip import Samples
 Curve = NDArray[np.float64]
 
 COLUMNS_AT_ONCE = 20
+PIECE_PLACES = 8
 
 
 def lagged_sums(rows: Samples, fineness: int = 1) -> Curve:
     """Entry L sums the products of all rows that lie L / fineness apart. Nothing wraps round."""
-    size = scipy.fft.next_fast_len(2 * len(rows), real=True)
+    size = _fast_size(2 * len(rows))
     power = np.zeros(size // 2 + 1)
     for first in range(0, rows.shape[1], COLUMNS_AT_ONCE):
-        spectra = scipy.fft.rfft(np.ascontiguousarray(rows.T[first : first + COLUMNS_AT_ONCE]), size)
-        power += np.square(np.abs(spectra)).sum(axis=0)
-    return np.asarray(fineness * scipy.fft.irfft(power, fineness * size)[: fineness * len(rows)])
+        power += np.square(np.abs(spectra(_filled(rows.T[first : first + COLUMNS_AT_ONCE], size)))).sum(
+            axis=0
+        )
+    return np.asarray(fineness * size * np.fft.irfft(power, fineness * size)[: fineness * len(rows)])
 
 
 def sliding_products(longer: Samples, shorter: Samples) -> Samples:
     """The sum of products, over all rows, at each place where the shorter lies within the longer."""
-    size = scipy.fft.next_fast_len(longer.shape[1], real=True)
-    spectrum = (scipy.fft.rfft(longer, size) * scipy.fft.rfft(shorter, size).conj()).sum(axis=0)
-    return np.asarray(scipy.fft.irfft(spectrum, size)[: longer.shape[1] - shorter.shape[1] + 1])
+    places = longer.shape[1] - shorter.shape[1] + 1
+    # With few places, the rows are broken into pieces, since many short transforms beat one long one.
+    size = _fast_size(min(longer.shape[1], PIECE_PLACES * places))
+    step = size - places + 1
+    filled = -(-shorter.shape[1] // step) * step
+    long = sliding_window_view(_filled(longer, filled + places - 1), size, axis=1)[:, ::step].reshape(
+        -1, size
+    )
+    short = _filled(_filled(shorter, filled).reshape(-1, step), size)
+    return np.asarray(size * np.fft.irfft((spectra(long) * spectra(short).conj()).sum(axis=0), size)[:places])
+
+
+def spectra(rows: np.ndarray) -> np.ndarray:
+    """Each row's spectrum, at the row's own energy. With no `norm`, numpy works in double precision."""
+    return np.fft.rfft(rows, norm="ortho")
+
+
+def _fast_size(least: int) -> int:
+    return min(odd << ((least - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15, 25, 45, 75))
+
+
+def _filled(rows: Samples, size: int) -> Samples:
+    """With zeros. numpy transforms several rows at once only if it need not fill them itself."""
+    filled = np.zeros((len(rows), size), rows.dtype)
+    filled[:, : rows.shape[1]] = rows
+    return filled
 
 
 def correlation_by_lag(sums: Curve) -> Curve:

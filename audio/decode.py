@@ -29,6 +29,7 @@ SHORTFALL_S = 0.12
 VORBIS_LONGEST_BLOCK = 8192
 MAX_AMPLITUDE = 1e6
 ID3_START = re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)
+CHANGES_PART_WAY = "its sample rate, channels or sample format change part-way"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class _Decoder:
         tag_end, is_mp3 = 0, self.container.format.name == "mp3"
         for packet in self.container.demux(self.stream):
             # Joined MP3s have tags between them, and a picture in one may pass for audio.
-            if is_mp3 and (tag := ID3_START.search(bytes(packet))):
+            if is_mp3 and b"ID3" in (data := bytes(packet)) and (tag := ID3_START.search(data)):
                 tag_end = (packet.pos or 0) + tag.start() + id3_length(tag[0])
             if not packet.size or (tag_end and (packet.pos or 0) < tag_end):
                 continue
@@ -188,14 +189,21 @@ def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:
     stream = decoder.stream
     wanted = (stream.sample_rate, stream.channels, stream.format.name)
     gathered, to_float = av.AudioFifo(), av.AudioResampler(format="fltp")
+
+    def converted(block: av.AudioFrame | None) -> list[av.AudioFrame]:
+        if block and (block.sample_rate, block.layout.nb_channels, block.format.name) != wanted:
+            raise AudioError(CHANGES_PART_WAY)
+        return to_float.resample(block)
+
     for frame in decoder.frames():
-        if (frame.sample_rate, frame.layout.nb_channels, frame.format.name) != wanted:
-            raise AudioError("its sample rate, channels or sample format change part-way")
         frame.pts = None
-        gathered.write(frame)
+        try:
+            gathered.write(frame)
+        except ValueError as error:
+            raise AudioError(CHANGES_PART_WAY) from error
         if gathered.samples >= BLOCK_FRAMES:
-            yield from to_float.resample(gathered.read())
-    yield from to_float.resample(gathered.read())
+            yield from converted(gathered.read())
+    yield from converted(gathered.read())
 
 
 def _refuse_past_limit(frames: int, channels: int, rate: int) -> None:

@@ -8,12 +8,11 @@ from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
-import scipy.fft
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from audio.clip import Clip, Samples
-from audio.correlation import Curve, lagged_sums
+from audio.correlation import Curve, lagged_sums, spectra
 
 RATE = 12_000
 STEP_S = 0.01
@@ -122,9 +121,18 @@ class Features:
 
     def averaged(self, rows: Samples, width: int) -> Samples:
         """The mean of the `width` rows around each row; an even width reaches further back."""
-        padding = [(width // 2 + 1, (width - 1) // 2)] + [(0, 0)] * (rows.ndim - 1)
-        sums = np.pad(rows, padding, "wrap" if self.circular else "reflect").cumsum(axis=0, dtype=np.float64)
-        return np.asarray((sums[width:] - sums[:-width]) / width, dtype=np.float32)
+        padding = [(width // 2, (width - 1) // 2)] + [(0, 0)] * (rows.ndim - 1)
+        sums = np.pad(rows, padding, "wrap" if self.circular else "reflect")
+        total, span = np.zeros(rows.shape, np.float32), 1
+        # Sums of 1, 2, 4... rows make up the width. A running sum would wait for each row in turn.
+        while 2 * span <= width:
+            if width & span:
+                total += sums[: len(rows)]
+                sums = sums[span:]
+            sums, span = sums[:-span] + sums[span:], 2 * span
+        total += sums
+        total /= width
+        return total
 
     def rise(self, levels: Samples) -> Samples:
         """How much each row's successor exceeds its predecessor, or zero."""
@@ -167,8 +175,7 @@ def _main_mixes(clip: Clip) -> Samples:
 
     These are principal components, so channels in opposite phase add up where a mono mix would cancel.
     """
-    some = clip.samples[:, :: 1 + clip.frames // 100_000].astype(np.float64)
-    powers, mixes = np.linalg.eigh(some @ some.T)
+    powers, mixes = np.linalg.eigh(clip.channel_products())
     kept = mixes.T[powers >= SECOND_MIX_SHARE * powers[-1]][-2:]
     return np.asarray(kept / np.sqrt(clip.channels), dtype=np.float32)
 
@@ -186,7 +193,7 @@ def _power(signal: Samples, places: np.ndarray, circular: bool, filters: "_Filte
     """The power that each filter picks out of `size` samples at each place, from 0 to 1 along the signal."""
     size = filters.size
     window = np.hanning(size).astype(np.float32)
-    window *= np.sqrt(2 / size) / np.linalg.norm(window)
+    window *= np.sqrt(2) / np.linalg.norm(window)
     windows = sliding_window_view(np.pad(signal, size // 2, "wrap" if circular else "constant"), size)
     centres = np.rint(places * len(signal)).astype(np.int64)
     power = np.empty((len(places), filters.count), np.float32)
@@ -194,7 +201,7 @@ def _power(signal: Samples, places: np.ndarray, circular: bool, filters: "_Filte
     for first in range(0, len(centres), at_once):
         rows = windows[centres[first : first + at_once]]
         rows *= window
-        parts = scipy.fft.rfft(rows, overwrite_x=True).view(np.float32)
+        parts = spectra(rows).view(np.float32)
         # The offset keeps squares of near silence from being subnormal, which is many times slower.
         parts += np.float32(1e-12)
         np.square(parts, out=parts)

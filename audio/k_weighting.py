@@ -12,7 +12,9 @@ import numpy as np
 from audio.clip import Samples
 
 BLOCK = 32
-BLOCKS_AT_ONCE = 1024
+# Each is about as many as the CPU's cache holds for that work.
+STATES_AT_ONCE = 8192
+BLOCKS_AT_ONCE = 512
 STATES = 4
 # What is left of a state after this much decay changes no reading, and subnormal numbers are slow.
 NEGLIGIBLE = 1e-9
@@ -22,17 +24,20 @@ def weighted_energy(channel: Samples, rate: int) -> Samples:
     """The weighted signal's sum of squares in each whole `BLOCK` of frames."""
     blocks = channel[: len(channel) // BLOCK * BLOCK].reshape(-1, BLOCK)
     own, into_state, from_state, carries = _matrices(rate)
-    states = np.zeros((len(blocks) + 1, STATES), np.float32)
-    np.matmul(blocks, into_state, out=states[1:])
-    # Each round doubles how many earlier blocks a state has heard.
-    for doublings, carry in enumerate(carries):
-        states[1 << doublings :] += states[: -(1 << doublings)] @ carry
-    energy = np.empty(len(blocks), np.float32)
+    states, energy = np.zeros((STATES, STATES_AT_ONCE + 1), np.float32), np.empty(len(blocks), np.float32)
     for first in range(0, len(blocks), BLOCKS_AT_ONCE):
-        some = slice(first, min(len(blocks), first + BLOCKS_AT_ONCE))
-        weighted = blocks[some] @ own
-        weighted += states[some] @ from_state
-        energy[some] = np.square(weighted, out=weighted) @ np.ones(BLOCK, np.float32)
+        if not (at := first % STATES_AT_ONCE):
+            coming = blocks[first : first + STATES_AT_ONCE]
+            states[:, 0] = states[:, -1]
+            states[:, 1 : len(coming) + 1] = (coming @ into_state).T
+            # Each round doubles how many earlier blocks a state has heard.
+            for doublings, carry in enumerate(carries):
+                states[:, 1 << doublings :] += carry.T @ states[:, : -(1 << doublings)]
+        weighted = blocks[first : first + BLOCKS_AT_ONCE] @ own
+        weighted += states[:, at : at + len(weighted)].T @ from_state
+        energy[first : first + BLOCKS_AT_ONCE] = np.square(weighted, out=weighted) @ np.ones(
+            BLOCK, np.float32
+        )
     return energy
 
 

@@ -46,8 +46,8 @@ def riff_chunk(name: bytes, body: bytes | memoryview) -> bytes:
 
 
 def append_chunks(wav: bytes, chunks: Iterable[bytes]) -> bytes:
-    added = b"".join(chunks)
-    return b"".join([b"RIFF", struct.pack("<I", len(wav) + len(added) - 8), memoryview(wav)[8:], added])
+    parts: list[bytes | memoryview] = [memoryview(wav)[8:], *chunks]
+    return b"".join([b"RIFF", struct.pack("<I", sum(map(len, parts))), *parts])
 
 
 @cache

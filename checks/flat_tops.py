@@ -66,12 +66,8 @@ def find_flat_tops(clip: Clip) -> FlatTops:
     shares = np.zeros((clip.channels, count))
     for channel, rows in enumerate(windows):
         some = rows[:, :: max(1, size // SAMPLES_A_WINDOW) | 1].copy()
-        peaks = {sign: (sign * some).max(axis=1).clip(1e-12) for sign in (1, -1)}
-        some = (some.clip(0) / peaks[1][:, None] + some.clip(max=0) / peaks[-1][:, None]) * (BINS - 0.01)
-        some += BINS
-        counts = (
-            np.array([np.bincount(row.astype(np.intp), minlength=2 * BINS) for row in some]) / some.shape[1]
-        )
+        peaks = {1: some.max(axis=1).clip(1e-12), -1: (-some.min(axis=1)).clip(1e-12)}
+        counts = np.array(list(map(_bin_shares, some, peaks[1], peaks[-1])))
         for sign, side in ((1, counts[:, BINS:]), (-1, counts[:, BINS - 1 :: -1])):
             rises = side - np.minimum.accumulate(side, axis=1)
             tops = LOWEST_HEAP + rises[:, LOWEST_HEAP:].argmax(axis=1)
@@ -80,6 +76,12 @@ def find_flat_tops(clip: Clip) -> FlatTops:
                 if share and not _is_square(sign * rows[index], level, clip.rate):
                     shares[channel, index] += share
     return FlatTops(shares.max(axis=0), size / clip.rate)
+
+
+def _bin_shares(samples: Samples, above: np.float32, below: np.float32) -> np.ndarray:
+    """Each side of zero is scaled to its own peak."""
+    scaled = np.maximum(samples, 0) / above + np.minimum(samples, 0) / below
+    return np.bincount((scaled * (BINS - 0.01) + BINS).astype(np.intp), minlength=2 * BINS) / len(samples)
 
 
 def _heap(counts: np.ndarray, top: int) -> float:

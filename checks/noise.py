@@ -1,7 +1,6 @@
 """Telling noise from notes, and finding bursts of it."""
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from audio.clip import Clip, Samples
@@ -38,7 +37,7 @@ def mean_spectrum(samples: Samples, size: int) -> Curve:
     windows = sliding_window_view(samples, size, axis=1)
     windows = windows[:, :: max(size // 2, windows.shape[1] // MOST_WINDOWS)]
     tapered = (windows - windows.mean(axis=2, keepdims=True)) * np.hanning(size)
-    return np.asarray(np.square(np.abs(scipy.fft.rfft(tapered))).mean(axis=(0, 1)) + TINY)
+    return np.asarray(np.square(np.abs(np.fft.rfft(tapered))).mean(axis=(0, 1)) + TINY)
 
 
 def partials_of(spectrum: Curve) -> Curve:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audio.clip import Clip, db_to_amplitude
+from audio.clip import Clip
 from audio.loudness import measure_before_gain
 from audio.records import Hints
 from audio.wav import quantised, wav_of
@@ -67,9 +67,10 @@ def _finish(take: Clip, scored: ScoredCut, choices: CutChoices, hints: Hints, li
     cut = scored.cut
     clip = render_loop(take, cut)
     gain_db = measure_before_gain(clip).gain_db(DITHER_ROOM_DB)
-    np.multiply(clip.samples, np.float32(db_to_amplitude(gain_db)), out=clip.samples)
+    clip = clip.with_gain(gain_db)
     pcm = quantised(clip)
-    written = Clip(np.multiply(pcm.T, np.float32(2**-15), order="C"), clip.rate)
+    written = Clip(pcm.T.astype(np.float32, order="C"), clip.rate)
+    np.multiply(written.samples, np.float32(2**-15), out=written.samples)
     report = check_loop(written, limits, hints=hints)
     used = take.samples[:, max(0, cut.start_frame - cut.fade_frames) : cut.end_frame + cut.tail_frames]
     clipping = source_clipping(Clip(used, clip.rate), limits, has_heaps=report.checks["flat_tops"].value != 0)

@@ -11,7 +11,7 @@ from support.errors import AudioError
 
 
 def render_loop(take: Clip, cut: Cut) -> Clip:
-    """The loop, at the take's own level."""
+    """The loop, at the take's own level. It may share the take's memory."""
     start, end, fade, tail = cut.start_frame, cut.end_frame, cut.fade_frames, cut.tail_frames
     if not (
         0 < end <= end + tail <= take.frames
@@ -26,7 +26,7 @@ def render_loop(take: Clip, cut: Cut) -> Clip:
 
     if start < 0:
         return Clip(np.concatenate([part(start, None), part(0, end)], axis=1), take.rate)
-    samples = np.require(part(start, end), requirements=["OWNDATA", "C"])
+    samples = np.require(part(start, end), requirements=["OWNDATA", "C"] if fade or tail else [])
     if fade:
         leaving, arriving = part(end - fade, end), part(start - fade, start)
         falling, rising = (np.broadcast_to(gains, leaving.shape) for gains in fade_gains(cut))

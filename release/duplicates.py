@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import scipy.fft
 import soxr
 
 from audio.clip import Samples
+from audio.correlation import sliding_products
 from audio.decode import decode
 
 # Every codec keeps the waveform below half of this rate.
@@ -43,7 +43,7 @@ def _sketch(loop: Path) -> Samples:
 def _fine_spectrum(samples: Samples) -> Samples:
     """The mean log spectrum less its outline, as a unit vector: a quick way to rule most pairs out."""
     blocks = np.resize(samples, (-(-len(samples) // SKETCH_RATE), SKETCH_RATE))
-    power = np.mean(np.abs(scipy.fft.rfft(blocks * np.hanning(SKETCH_RATE))) ** 2, axis=0)
+    power = np.mean(np.abs(np.fft.rfft(blocks * np.hanning(SKETCH_RATE))) ** 2, axis=0)
     level = np.log(power + 1e-3 * power.mean() + 1e-30)
     detail = level[10:-10] - np.convolve(level, np.full(21, 1 / 21), "valid")
     return np.asarray(detail / (np.linalg.norm(detail) + 1e-30))
@@ -51,10 +51,8 @@ def _fine_spectrum(samples: Samples) -> Samples:
 
 def _is_shared(*pair: Samples) -> bool:
     short, long = (soxr.resample(one, 1, FINENESS, "LQ") for one in sorted(pair, key=len))
-    size = scipy.fft.next_fast_len(len(short) + len(long), real=True)
-    lags = scipy.fft.irfft(scipy.fft.rfft(long, size) * scipy.fft.rfft(short, size).conj(), size)
-    lag, block = int(np.abs(lags).argmax()), round(BLOCK_S * SKETCH_RATE * FINENESS)
-    lined_up = np.roll(long, size - lag if lag > len(long) else -lag)
+    lags = sliding_products(np.concatenate([long, long[: len(short) - 1]])[None], short[None])
+    lined_up, block = np.roll(long, -int(np.abs(lags).argmax())), round(BLOCK_S * SKETCH_RATE * FINENESS)
     a, b = (one[: len(short) // block * block].reshape(-1, block) for one in (short, lined_up))
     same = np.abs(np.vecdot(a, b)) > SAME_WAVEFORM * np.sqrt(np.vecdot(a, a) * np.vecdot(b, b))
     return bool(same.sum() * block > SHARED_SHARE * len(long))

@@ -5,10 +5,10 @@ import wave
 from pathlib import Path
 
 import numpy as np
-import scipy.fft
 from PIL import Image
 
 from audio.clip import Clip
+from audio.correlation import spectra
 from pipeline.pack.results import LoopFiles
 from support.files import write_atomically
 
@@ -48,7 +48,7 @@ def wrap_spectrogram_png(loop: Clip) -> bytes:
     wrap = Clip(np.concatenate([loop.samples[:, -side:], loop.samples[:, :side]], axis=1), loop.rate)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(wrap.mono(), size // 2, "reflect"), size)
     columns = windows[np.linspace(0, 2 * side, width).astype(int)]
-    power = np.abs(scipy.fft.rfft(columns * np.hanning(size).astype(np.float32))) ** 2
+    power = np.abs(spectra(columns * np.hanning(size).astype(np.float32))) ** 2
     hertz = np.geomspace(SPECTROGRAM_HZ[0], min(SPECTROGRAM_HZ[1], 0.49 * loop.rate), height + 1)
     rows = np.add.reduceat(power, np.round(hertz * size / loop.rate).astype(int), axis=1)[:, :-1]
     level_db = 10 * np.log10(rows.T[::-1] + 1e-12)
