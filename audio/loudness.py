@@ -45,10 +45,6 @@ class Level:
         return min(TARGET_LUFS - self.lufs, CEILING_DBTP - headroom_db - self.true_peak_dbtp)
 
 
-def measure_level(clip: Clip, *, once: bool = False) -> Level:
-    return Level(integrated_lufs(clip, once=once), true_peak_dbtp(clip, once=once))
-
-
 def measure_before_gain(clip: Clip, *, once: bool = False) -> Level:
     """The absolute gate is lowered for a quiet clip, since the gain will lift what it would leave out."""
     peak_dbtp = true_peak_dbtp(clip, once=once)
@@ -87,11 +83,12 @@ def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
     if once:
         clip = Clip(np.pad(clip.samples, ((0, 0), (0, 2 * PEAK_REACH))), clip.rate)
     interpolate, most_bulge = _interpolation()
-    peak = sample_peak(clip)
+    peak = 0.0
     for channel, first in itertools.product(clip.samples, range(0, clip.frames, BLOCK_FRAMES)):
         part = _round_the_wrap(channel, first - PEAK_REACH, first + BLOCK_FRAMES + PEAK_REACH)
         # Between two samples the wave rises only as far as it bends nearby, so most spans can be skipped.
-        tops, bends = (np.maximum.reduceat(np.abs(curve), _SPAN_STARTS) for curve in (part, np.diff(part, 2)))
+        tops, bends = _span_peaks(part), _span_peaks(np.diff(part, 2))
+        peak = max(peak, float(tops.max()))
         highest = np.maximum(tops[:-1], tops[1:]) + most_bulge * np.maximum(bends[:-1], bends[1:])
         windows = sliding_window_view(part, 2 * PEAK_BLOCK)[::PEAK_BLOCK].reshape(
             len(highest), -1, 2 * PEAK_BLOCK
@@ -101,14 +98,16 @@ def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
     return amplitude_to_db(peak)
 
 
+def _span_peaks(curve: Samples) -> Samples:
+    highest, lowest = (extreme.reduceat(curve, _SPAN_STARTS) for extreme in (np.maximum, np.minimum))
+    return np.asarray(np.maximum(highest, -lowest))
+
+
 def _round_the_wrap(channel: Samples, first: int, end: int) -> Samples:
     if first >= 0 and end <= len(channel):
         return channel[first:end]
-    return channel[np.arange(first, end) % len(channel)]
-
-
-def sample_peak(clip: Clip) -> float:
-    return max(float(clip.samples.max()), -float(clip.samples.min()))
+    laps = range(first // len(channel) * len(channel), end, len(channel))
+    return np.concatenate([channel[max(first - lap, 0) : end - lap] for lap in laps])
 
 
 @cache

@@ -7,7 +7,6 @@ import numpy as np
 
 from audio.clip import Clip
 from audio.features import Features, measure_features
-from audio.loudness import sample_peak
 from audio.records import NO_HINTS, Hints, Span
 from audio.timing import Timing, measure_timing
 from checks.envelope import Envelope, block_frames, measure_envelope
@@ -50,7 +49,7 @@ class Playback:
 
     @cached_property
     def peak(self) -> float:
-        return sample_peak(self.played)
+        return max(float(self.played.samples.max()), -float(self.played.samples.min()))
 
     @cached_property
     def features(self) -> Features:

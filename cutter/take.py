@@ -11,7 +11,7 @@ from audio.features import Features, measure_features
 from audio.metre import HINT_REACH, RELATED_BEATS, Metre, hinted, read_metres
 from audio.records import Hints
 from checks.content import require_sound
-from checks.envelope import measure_envelope
+from checks.envelope import Envelope, measure_envelope
 from checks.stretches import faulty_stretches
 from checks.verdict import Stretch
 from cutter.compare import Comparison
@@ -57,10 +57,14 @@ class HeardTake:
         return measure_features(self.clip, circular=False)
 
     @cached_property
+    def envelope(self) -> Envelope:
+        return measure_envelope(self.clip)
+
+    @cached_property
     def faults_s(self) -> list[Stretch]:
         """Raises AudioError for a take that is silent."""
-        require_sound(self.clip, envelope := measure_envelope(self.clip))
-        return faulty_stretches(self.clip, envelope)
+        require_sound(self.clip, self.envelope)
+        return faulty_stretches(self.clip, self.envelope)
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -107,7 +107,7 @@ def _step_db(seam: Clip) -> float:
 def _ways_to_trim(take: HeardTake) -> Iterator[Cut]:
     """Likeliest first. Where there is a pulse, the bars say how much of a silence is a rest."""
     clip, exact = take.clip, round(EXACT_S * take.clip.rate)
-    rms = _power(clip.samples) ** 0.5
+    rms = float(take.envelope.total.mean()) ** 0.5
     first, last = (_silence(take, SILENT * rms, step) for step in (1, -1))
     first, last = first * (first > exact), clip.frames - last * (last > exact)
     if last - first < SHORTEST_LOOP_S * clip.rate:

@@ -16,13 +16,13 @@ from release.formats import FORMATS
 from release.godot import godot_bpm, godot_offset_s, godot_sidecar, renewed
 from release.metadata import Label, Tags, label_for, whole_bars
 from release.roles import ROLES, roles_of
+from release.track_job import CheckedLoop
 from support.errors import AudioError
 from support.files import name_as_text, write_atomically
 
 if TYPE_CHECKING:
     from audio.decode import Recording
     from audio.loudness import Level
-    from cutter.loop import Loop
     from release.music import Music
 
 
@@ -58,6 +58,15 @@ class CutOrder:
 
 
 @dataclass(frozen=True)
+class CutJob:
+    """Where levels are evened, the take has been searched already. `levels` are before any gain."""
+
+    target: Target
+    loops: tuple[CheckedLoop, ...] = ()
+    levels: tuple["Level", ...] = ()
+
+
+@dataclass(frozen=True)
 class WrittenFile:
     path: Path
     role: str
@@ -81,12 +90,13 @@ class WrittenCut:
         return {path: blocking_checks(own) for path, own in checks.items() if blocking(own)}
 
 
-def cut_to_files(order: CutOrder, target: Target) -> list[WrittenCut] | AudioError:
+def cut_to_files(order: CutOrder, job: CutJob) -> list[WrittenCut] | AudioError:
     from audio.decode import decode
 
     try:
-        take = decode(target.take)
-        cuts = [_write(order, target, take, loop, rank) for rank, loop in enumerate(_loops(order, take), 1)]
+        take = decode((target := job.target).take)
+        loops = job.loops or _loops(order, take)
+        cuts = [_write(order, target, take, loop, rank) for rank, loop in enumerate(loops, 1)]
     except AudioError as error:
         return error
     # An earlier cut's part would not join the new loop, and may have no successor to replace it.
@@ -97,36 +107,38 @@ def cut_to_files(order: CutOrder, target: Target) -> list[WrittenCut] | AudioErr
     return cuts
 
 
-def levels_of(order: CutOrder, target: Target) -> list["Level"]:
-    """Before any gain. There are none for a take that cannot be cut."""
+def searched(order: CutOrder, job: CutJob) -> CutJob:
+    """A take that cannot be cut is left for `cut_to_files` to explain."""
     from audio.decode import decode
 
     try:
-        take = decode(target.take)
-        found = (_music(order, take, loop) for loop in _loops(order, take))
-        return [music.level(music.possible(order.roles)) for music in found]
+        loops = _loops(order, take := decode(job.target.take))
+        found = (_music(order, take, loop) for loop in loops)
+        levels = tuple(music.level(music.possible(order.roles)) for music in found)
     except AudioError:
-        return []
+        return job
+    return CutJob(job.target, tuple(loop.by_hash() for loop in loops), levels)
 
 
-def _loops(order: CutOrder, take: "Recording") -> list["Loop"]:
+def _loops(order: CutOrder, take: "Recording") -> list[CheckedLoop]:
     from cutter.stinger import make_stinger
 
     if order.is_stinger:
-        return [make_stinger(take.clip, order.search.hints_for(take), Limits())]
-    return order.search.loops(take, order.alternatives)
+        loops = [make_stinger(take.clip, order.search.hints_for(take), Limits())]
+    else:
+        loops = order.search.loops(take, order.alternatives)
+    return [CheckedLoop(loop.result, loop.wav) for loop in loops]
 
 
-def _music(order: CutOrder, take: "Recording", loop: "Loop") -> "Music":
+def _music(order: CutOrder, take: "Recording", loop: CheckedLoop) -> "Music":
     from release.music import Music
 
     return Music(lambda: take.clip, loop.result.cut, order.delivery.rate)
 
 
-def _write(order: CutOrder, target: Target, take: "Recording", loop: "Loop", rank: int) -> WrittenCut:
+def _write(order: CutOrder, target: Target, take: "Recording", loop: CheckedLoop, rank: int) -> WrittenCut:
     from release.finish import Finisher
     from release.levelling import Levelling
-    from release.track_job import CheckedLoop
 
     music, hints, cut, (format,) = (
         _music(order, take, loop),
@@ -142,7 +154,7 @@ def _write(order: CutOrder, target: Target, take: "Recording", loop: "Loop", ran
         Limits(),
         hints,
         excused=blocking(cut.report.checks),
-        checked=CheckedLoop(cut, loop.wav),
+        checked=loop,
     ).finish(format)
     tags = Tags.of_take(
         take.tags, Path(name_as_text(target.take)).stem, target.mark, origin_comment(take.tags)

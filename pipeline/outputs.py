@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.sources import expand
+from pipeline.sources import expand, size_of
 from release.godot import is_untouched
 from support.errors import LoopkilnError
 from support.files import sha256_of
@@ -60,6 +60,10 @@ def plan_targets(
         claimed.update(map(folded, outputs))
         targets.append(target)
     return targets
+
+
+def largest_first(targets: Sequence[Target]) -> list[Target]:
+    return sorted(targets, key=lambda target: -size_of(target.take))
 
 
 def single_output(take: Path, output: Path, command: str, *, force: bool) -> str:

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from support.errors import LoopkilnError
 from support.files import PARTIAL_FILE_GLOB
 
@@ -78,6 +76,8 @@ def stop_on_signals(stop: Stop) -> Iterator[Stop]:
 @contextmanager
 def brief_write(root: Path) -> Iterator[None]:
     """Holds the pack's lock, which the system releases if the process dies. Other commands wait for it."""
+    from filelock import FileLock, Timeout
+
     lock, deadline = FileLock(root / LOCK_NAME), time.monotonic() + UNSIGNED_PATIENCE_S
     while not lock.is_locked:
         try:
@@ -114,6 +114,8 @@ def running_in(root: Path) -> str | None:
     """The long command that is writing to the pack now, if any."""
     if not (root / HOLDER_NAME).exists():
         return None
+    from filelock import FileLock, Timeout
+
     try:
         with FileLock(root / LOCK_NAME, timeout=0):
             return None

@@ -19,6 +19,14 @@ def expand(paths: Iterable[Path], *, leave_out: Path | None = None) -> list[Path
     return [file for files in grouped(paths, leave_out=leave_out).values() for file in files]
 
 
+def size_of(path: Path) -> int:
+    """For starting on the largest files, so that the cores finish together. 0 if it cannot be read."""
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
 def grouped(paths: Iterable[Path], *, leave_out: Path | None = None) -> dict[Path, list[Path]]:
     """The files of each subfolder under that subfolder, and every other file under its own path."""
     groups: dict[Path, list[Path]] = {}

@@ -1,5 +1,6 @@
 """What `release.track` is told of a track. Nothing heavy is imported here."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class CheckedLoop:
         """Without the checks that need the take."""
         checks = {name: check for name, check in self.result.report.checks.items() if CHECKS[name].in_file}
         return replace(self.result.report, checks=checks)
+
+    def by_hash(self) -> "CheckedLoop":
+        """Small enough to keep for every take."""
+        return self if isinstance(self.wav, str) else replace(self, wav=hashlib.sha256(self.wav).hexdigest())
 
 
 @dataclass(frozen=True)

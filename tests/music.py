@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from audio.clip import Clip
+from audio.loudness import Level, integrated_lufs, true_peak_dbtp
 from audio.synth.render import Faults, synthesise_loop, synthesise_take
 from audio.synth.score import Piece
 from checks.playback import Playback
@@ -53,3 +54,7 @@ def check_levels(clip, limits):
     """The file checks that need no beat."""
     names = ("silence", "peak", "clipping", "rms", "dc_offset", "edge_levels", "seam_jump")
     return run_checks(names, Playback(clip), limits)
+
+
+def measure_level(clip):
+    return Level(integrated_lufs(clip), true_peak_dbtp(clip))

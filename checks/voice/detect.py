@@ -1,12 +1,10 @@
 """The one `voice` verdict on a loop."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from audio.clip import Clip
 from checks.envelope import runs
-from checks.verdict import TIMES_IN_NOTE, Check, judged
+from checks.verdict import Check, judged, times_in_words
 from checks.voice.detectors import whisper_figures
 from checks.voice.listen import LIMIT, SPAN_S, hear_loop
 from checks.voice.pieces import mixdowns, piece_at
@@ -31,7 +29,7 @@ def check_voice(loop: Clip) -> Check:
         score,
         LIMIT,
         "",
-        f"a voice is suspected at {_in_words(times_s)}",
+        f"a voice is suspected at {times_in_words(times_s)}",
         times_s=times_s,
         most_suspect_s=round(most_suspect_s, 2),
         near_limit=abs(score - LIMIT) < NEAR_LIMIT,
@@ -49,8 +47,3 @@ def _suspected_times(starts_s: np.ndarray, seconds: float) -> list[list[float]]:
     suspected[ticks.astype(int) % len(suspected)] = True
     edges = np.column_stack(runs(suspected)) / TICKS_PER_S
     return [[float(start), min(float(end), round(seconds, 2))] for start, end in edges]
-
-
-def _in_words(times_s: Sequence[Sequence[float]]) -> str:
-    named = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in times_s[:TIMES_IN_NOTE])
-    return named + (f" and {len(times_s) - TIMES_IN_NOTE} more" if len(times_s) > TIMES_IN_NOTE else "")

@@ -33,7 +33,7 @@ from release.roles import ROLES
 from support.errors import AudioError, LoopkilnError
 
 if TYPE_CHECKING:
-    from pipeline.cut_files import CutOrder, WrittenCut
+    from pipeline.cut_files import CutJob, CutOrder, WrittenCut
     from pipeline.outputs import Target
     from pipeline.workers import Workers
 
@@ -76,15 +76,19 @@ def cut(
       loopkiln cut takes/ --out game/music --godot --intro
       loopkiln cut take.flac --out loops/ --start 12 --bars 16 --alternatives 3
     """
-    from pipeline.cut_files import cut_to_files
-    from pipeline.outputs import mirrored, plan_targets
+    from pipeline.cut_files import CutJob, cut_to_files
+    from pipeline.outputs import largest_first, mirrored, plan_targets
 
     order = _order(options)
     targets = plan_targets(mirrored(paths, folder), "cut", order.endings, force=force)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
-        order = _evened(order, targets, workers) if order.delivery.even_levels else order
-        done = dict(workers.map("Cutting", partial(cut_to_files, order), targets))
+        waiting = [CutJob(target) for target in largest_first(targets)]
+        if order.delivery.even_levels:
+            order, waiting = _evened(order, waiting, workers)
+        done = {
+            job.target: cuts for job, cuts in workers.map("Cutting", partial(cut_to_files, order), waiting)
+        }
     entries = []
     for target in targets:
         outcome = done.get(target, AudioError(f"not cut: {workers.stop.reason}"))
@@ -122,15 +126,14 @@ def _order(options: dict[str, Any]) -> "CutOrder":
     return order
 
 
-def _evened(order: "CutOrder", targets: list["Target"], workers: "Workers") -> "CutOrder":
-    from pipeline.cut_files import levels_of
+def _evened(order: "CutOrder", jobs: list["CutJob"], workers: "Workers") -> tuple["CutOrder", list["CutJob"]]:
+    from pipeline.cut_files import searched
     from release.levelling import even_lufs
 
-    levels = [
-        level for _, found in workers.map("Levelling", partial(levels_of, order), targets) for level in found
-    ]
+    jobs = [job for _, job in workers.map("Levelling", partial(searched, order), jobs)]
+    levels = [level for job in jobs for level in job.levels]
     lufs = even_lufs(levels, float(order.delivery.lufs), order.delivery.formats)
-    return replace(order, delivery=replace(order.delivery, lufs=max(lufs, LUFS_RANGE[0])))
+    return replace(order, delivery=replace(order.delivery, lufs=max(lufs, LUFS_RANGE[0]))), jobs
 
 
 def _say_cut(written: "WrittenCut") -> None:

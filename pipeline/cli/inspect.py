@@ -67,7 +67,7 @@ def inspect(
       loopkiln inspect battle.ogg --bpm 140 --skip voice --json
     """
     from pipeline.inspect_files import InspectJob
-    from pipeline.sources import expand
+    from pipeline.sources import expand, size_of
 
     kinds = ("fault",) if faults_only else ("fault", "rule")
     names = tuple(name for name, spec in CHECKS.items() if spec.kind in kinds and name not in skipped)
@@ -84,7 +84,7 @@ def inspect(
                 say(f"error: {error}", "red", err=True)
                 voice_fault = "the voice models are missing"
         job = InspectJob(names, limits, Hints(beats_per_bar=beats_per_bar), bpm, faults_only, voice_fault)
-        found = dict(workers.map("Inspecting", job.run, files))
+        found = dict(workers.map("Inspecting", job.run, sorted(files, key=size_of, reverse=True)))
     outcomes = {file: found.get(file, AudioError(f"not inspected: {workers.stop.reason}")) for file in files}
     for file, outcome in outcomes.items():
         if isinstance(outcome, AudioError):

@@ -43,14 +43,14 @@ def tag(
     \b
       loopkiln tag soundtrack/ --out looped/
     """
-    from pipeline.outputs import mirrored, plan_targets
+    from pipeline.outputs import largest_first, mirrored, plan_targets
     from pipeline.tag_files import tag_file
 
     search = search_of(options)
     targets = plan_targets(mirrored(paths, folder), "tag", None, force=True)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
-        done = dict(workers.map("Tagging", partial(tag_file, search, force), targets))
+        done = dict(workers.map("Tagging", partial(tag_file, search, force), largest_first(targets)))
     entries: list[dict[str, Any]] = []
     for target in targets:
         tagged = done.get(target, AudioError(f"not tagged: {workers.stop.reason}"))

@@ -183,6 +183,14 @@ def test_joined_mp3s_are_read(saved):
     assert decode((saved / "cover.mp3").read_bytes() * 2).clip.seconds == pytest.approx(8, abs=0.1)
 
 
+@pytest.mark.parametrize("change", ["-ac 1", "-ar 22050"])
+def test_joined_mp3s_of_two_kinds_are_refused(ffmpeg, saved, tmp_path, change):
+    first, second = saved / "vbr.mp3", tmp_path / "other.mp3"
+    subprocess.run([ffmpeg, "-v", "error", "-i", first, *change.split(), second], check=True)
+    with pytest.raises(AudioError, match="change part-way"):
+        decode(first.read_bytes() + second.read_bytes())
+
+
 def test_an_excerpt_copied_out_of_a_flac_is_read(ffmpeg, saved, tmp_path):
     excerpt = converted(
         ffmpeg, tmp_path / "a.flac", "-t", "2", "-c", "copy", given=(saved / "a.flac").read_bytes()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from audio.clip import Clip
 from audio.decode import decode
-from audio.loudness import CEILING_DBTP, measure_level
+from audio.loudness import CEILING_DBTP
 from audio.records import Hints
 from checks.table import Limits
 from checks.verdict import Check, KeyEstimate, LoopReport, Pulse
@@ -33,7 +33,7 @@ from release.names import loop_stem, slug, stem_is_true, stem_number
 from release.track import make_track
 from release.versions import read_manifest
 from support.errors import LoopkilnError
-from tests.music import check_levels
+from tests.music import check_levels, measure_level
 from tests.release.making import job_for, loop_of
 
 
