@@ -87,7 +87,7 @@ def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
     for channel, first in itertools.product(clip.samples, range(0, clip.frames, BLOCK_FRAMES)):
         part = _round_the_wrap(channel, first - PEAK_REACH, first + BLOCK_FRAMES + PEAK_REACH)
         # Between two samples the wave rises only as far as it bends nearby, so most spans can be skipped.
-        tops, bends = _span_peaks(part), _span_peaks(np.diff(part, 2))
+        tops, bends = (np.maximum.reduceat(np.abs(curve), _SPAN_STARTS) for curve in (part, np.diff(part, 2)))
         peak = max(peak, float(tops.max()))
         highest = np.maximum(tops[:-1], tops[1:]) + most_bulge * np.maximum(bends[:-1], bends[1:])
         windows = sliding_window_view(part, 2 * PEAK_BLOCK)[::PEAK_BLOCK].reshape(
@@ -96,11 +96,6 @@ def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
         suspects = windows[highest * PASSBAND_RIPPLE > peak].reshape(-1, 2 * PEAK_BLOCK)
         peak = float(np.abs(suspects @ interpolate).max(initial=peak))
     return amplitude_to_db(peak)
-
-
-def _span_peaks(curve: Samples) -> Samples:
-    highest, lowest = (extreme.reduceat(curve, _SPAN_STARTS) for extreme in (np.maximum, np.minimum))
-    return np.asarray(np.maximum(highest, -lowest))
 
 
 def _round_the_wrap(channel: Samples, first: int, end: int) -> Samples:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from audio.clip import Clip
 from audio.loudness import measure_before_gain
 from audio.records import Hints
-from audio.wav import quantised, wav_of
+from audio.wav import wav_and_samples
 from checks.source import source_clipping
 from checks.suite import check_loop
 from checks.table import CHECKS, Limits
@@ -26,7 +24,7 @@ NARROW_PASS = 0.85
 
 @dataclass(frozen=True)
 class Loop:
-    """A finished loop: `wav` is the file that was checked, and `clip` the same before dither."""
+    """A finished loop: `wav` is the file that was checked, and `clip` its samples."""
 
     result: CutResult
     wav: bytes
@@ -67,11 +65,8 @@ def _finish(take: Clip, scored: ScoredCut, choices: CutChoices, hints: Hints, li
     cut = scored.cut
     clip = render_loop(take, cut)
     gain_db = measure_before_gain(clip).gain_db(DITHER_ROOM_DB)
-    clip = clip.with_gain(gain_db)
-    pcm = quantised(clip)
-    written = Clip(pcm.T.astype(np.float32, order="C"), clip.rate)
-    np.multiply(written.samples, np.float32(2**-15), out=written.samples)
-    report = check_loop(written, limits, hints=hints)
+    wav, clip = wav_and_samples(clip, gain_db)
+    report = check_loop(clip, limits, hints=hints)
     used = take.samples[:, max(0, cut.start_frame - cut.fade_frames) : cut.end_frame + cut.tail_frames]
     clipping = source_clipping(Clip(used, clip.rate), limits, has_heaps=report.checks["flat_tops"].value != 0)
     report = replace(report, checks=report.checks | {"wrap_match": scored.match, "source_clipping": clipping})
@@ -83,4 +78,4 @@ def _finish(take: Clip, scored: ScoredCut, choices: CutChoices, hints: Hints, li
     others = tuple(o for o in choices.unsteered or choices.cuts if not is_same_cut(o.cut, cut, clip.rate))
     bars_s = choices.bar_starts_s if report.pulse else ()
     result = CutResult(cut, gain_db, score, bars_s, report, others[: KEPT - 1], scored.notes)
-    return Loop(result, wav_of(pcm, clip.rate), clip)
+    return Loop(result, wav, clip)

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from audio.clip import Clip
-from audio.decode import decode
 from audio.loudness import measure_before_gain
 from audio.records import Hints
-from audio.wav import encode_wav
+from audio.wav import wav_and_samples
 from checks.content import require_sound
 from checks.source import source_clipping
 from checks.suite import check_one_shot
@@ -43,9 +42,8 @@ def make_stinger(take: Clip, hints: Hints, limits: Limits, *, pinned: Cut | None
     cut = pinned or replace(_trimmed(sounding), dc_offsets=dc_offsets(block_means(take.samples)))
     clip = render_stinger(take, cut)
     gain_db = measure_before_gain(clip, once=True).gain_db(DITHER_ROOM_DB)
-    clip = clip.with_gain(gain_db)
-    wav = encode_wav(clip)
-    report = check_one_shot(decode(wav).clip, limits, hints)
+    wav, clip = wav_and_samples(clip, gain_db)
+    report = check_one_shot(clip, limits, hints)
     clipping = source_clipping(Clip(take.samples[:, cut.start_frame : cut.end_frame], take.rate), limits)
     report = replace(report, checks=report.checks | {"source_clipping": clipping})
     score = float(np.clip(sounding.before_db(cut.end_frame) / ATTACK_DB, 0, 1))

@@ -16,6 +16,7 @@ from checks.playback import Playback
 from checks.suite import run_checks
 from checks.table import CHECKS, Limits
 from checks.verdict import Check, blocking
+from checks.wrap_gap import wrap_gap
 from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import SHORTEST_LOOP_S, Cut
 from cutter.refine import calmest_frame, waveform_lag
@@ -69,6 +70,7 @@ def whole_loop(take: HeardTake) -> tuple[Cut, dict[str, Check]] | None:
             if (
                 _has_full_ends(loop.clip)
                 and not _is_excerpt(loop)
+                and not wrap_gap(loop, Limits()).blocks
                 and not _dips(loop.features)
                 and _is_measured_out(loop.timing)
                 and not blocking(checks := wrap_checks(loop))

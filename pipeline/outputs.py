@@ -4,7 +4,9 @@ import itertools
 import os
 import unicodedata
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pipeline.sources import expand, size_of
@@ -50,8 +52,9 @@ def plan_targets(
     """
     claimed = set(map(folded, folders))
     targets = []
-    for take, folder in folders.items():
-        mark = _mark(command, take)
+    with ThreadPoolExecutor() as threads:
+        marks = list(threads.map(partial(_mark, command), folders))
+    for (take, folder), mark in zip(folders.items(), marks, strict=True):
         for number in itertools.count(1):
             target = Target(take, folder, f"{take.stem}{f'_{number}' if number > 1 else ''}", mark)
             outputs = list(map(target.output, endings or [take.suffix]))

@@ -117,7 +117,7 @@ def _detour(job: TakeJob, voice: Check) -> tuple[TakeResult, Check] | None:
             loop = _cut(job, recording, _choices(job, recording, avoid_s=avoid_s))
             if blocking(loop.result.report.checks) or loop.clip.seconds < shortest_s:
                 return None
-            cut, voice = loop.result.cut, check_voice(decode(loop.wav).clip)
+            cut, voice = loop.result.cut, check_voice(loop.clip)
             if not voice.blocks:
                 places = ", ".join(f"{first + VOICE_MARGIN_S:.0f} s" for first, _ in sorted(avoid_s))
                 notes = (*loop.result.notes, f"It avoids a voice that is suspected in the take at {places}.")

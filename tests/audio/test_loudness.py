@@ -12,7 +12,7 @@ from audio.decode import decode
 from audio.loudness import integrated_lufs, measure_before_gain, true_peak_dbtp
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
-from audio.wav import encode_wav
+from audio.wav import encode_wav, wav_and_samples
 from tests.music import measure_level
 
 LOOP = synthesise_loop(Piece("battle", 140), 8, 24_000)
@@ -87,6 +87,13 @@ def test_the_gain_reaches_the_target_or_the_ceiling_and_passes_neither(take_gain
     loop = Clip(samples, LOOP.rate).with_gain(take_gain_db)
     after = measure_level(loop.with_gain(measure_before_gain(loop).gain_db()))
     assert max(after.lufs + 14, after.true_peak_dbtp + 1.5) == pytest.approx(0, abs=0.01)
+
+
+@given(st.floats(-40, 20))
+def test_a_wav_and_its_samples_are_those_of_encoding_and_decoding(gain_db):
+    wav, heard = wav_and_samples(LOOP, gain_db)
+    assert wav == encode_wav(LOOP.with_gain(gain_db))
+    assert np.array_equal(heard.samples, decode(wav).clip.samples)
 
 
 def test_a_wav_is_dithered_and_the_same_each_time():
