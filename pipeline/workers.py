@@ -83,7 +83,7 @@ class Workers:
 
     def _here(self, work: Callable[[Item], Result], waiting: deque[Item]) -> Iterator[tuple[Item, Result]]:
         while waiting and not self.stop.reason:
-            yield (item := waiting.popleft()), work(item)
+            yield (item := waiting.popleft()), _tidily(work, item)
 
     def _spread(self, work: Callable[[Item], Result], waiting: deque[Item]) -> Iterator[tuple[Item, Result]]:
         if not self._pool:
@@ -93,7 +93,7 @@ class Workers:
             while True:
                 while waiting and len(running) <= self.jobs and not self.stop.reason:
                     item = waiting.popleft()
-                    running[self._pool.submit(work, item)] = item
+                    running[self._pool.submit(_tidily, work, item)] = item
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -105,11 +105,19 @@ class Workers:
                 ) from error
 
 
+def _tidily(work: Callable[[Item], Result], item: Item) -> Result:
+    """One collection for each job: PyAV's objects refer to each other, and hold on to audio until then."""
+    gc.disable()
+    try:
+        return work(item)
+    finally:
+        gc.collect(0)
+        gc.enable()
+
+
 def _start_worker() -> None:
     """Ctrl-C is the parent's to handle, and a worker never outlives it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Arrays are freed as they go out of use. Collecting would mostly walk the objects of imported modules.
-    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
     def follow_parent() -> None:
