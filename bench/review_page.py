@@ -18,7 +18,10 @@ LOOPKILN = (sys.executable, "-m", "pipeline")
 REPEATS = 3
 UNTIL = """async (key) => {
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  while (!(CONDITION)) await new Promise((wake) => setTimeout(wake, 10));
+  for (let waits = 0; !(CONDITION); waits++) {
+    if (waits > 3000) throw new Error(`Nothing came of "${key}". Each take must pass, and have several cuts.`);
+    await new Promise((wake) => setTimeout(wake, 10));
+  }
 }"""
 DRAG_KEY = """() => {
   KEYS.d = ["", onTrack((at) => steer(at, { startS: at.cut.startS, endS: spanOf(at)[1] - 5 }))];
