@@ -167,7 +167,7 @@ def standing_out(notes: Samples) -> Samples:
 
 
 def unit_rows(rows: Samples) -> Samples:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-12)))
+    return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-12)))
 
 
 def _main_mixes(clip: Clip) -> Samples:
@@ -197,7 +197,8 @@ def _power(signal: Samples, places: np.ndarray, circular: bool, filters: "_Filte
     windows = sliding_window_view(np.pad(signal, size // 2, "wrap" if circular else "constant"), size)
     centres = np.rint(places * len(signal)).astype(np.int64)
     power = np.empty((len(places), filters.count), np.float32)
-    at_once = FRAMES_AT_ONCE // 2 // size
+    # The FFT works on up to eight rows together, and on any that are left over one by one.
+    at_once = FRAMES_AT_ONCE // 2 // size // 8 * 8
     for first in range(0, len(centres), at_once):
         rows = windows[centres[first : first + at_once]]
         rows *= window

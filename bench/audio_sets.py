@@ -26,6 +26,8 @@ ACE_STEP_PROMPTED = CHECKOUT / "bench/ace_step_prompted.json"
 REAL_SETS = ("ace_step", "game_loops", "instrumental", "sung", "voices")
 # The seed of the set that the published figures come from.
 KNOWN_BEATS_SEED = "1"
+LOOP_PACKAGES = ("torus-trooper-data", "tumiki-fighters-data", "noiz2sa-data", "mu-cade-data")
+SMALLEST_MUSIC_BYTES = 300_000
 
 
 class NotAtHandError(Exception):
@@ -39,6 +41,11 @@ def at_hand(name: str, shared: Path = SHARED) -> Path | None:
     except NotAtHandError as error:
         print(f"Left out: {name}: {error}", flush=True)
         return None
+
+
+def music_of(packages: tuple[str, ...]) -> list[Path]:
+    files = (file for name in packages for file in sorted(debian_package(name).rglob("*.ogg")))
+    return [file for file in files if not file.is_symlink() and file.stat().st_size > SMALLEST_MUSIC_BYTES]
 
 
 def debian_package(name: str) -> Path:

@@ -19,7 +19,7 @@ REPEATS = 3
 UNTIL = """async (key) => {
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   for (let waits = 0; !(CONDITION); waits++) {
-    if (waits > 3000) throw new Error(`Nothing came of "${key}". Each take must pass, and have several cuts.`);
+    if (waits > 3000) throw new Error(`Nothing came of "${key}". Takes must pass, with several cuts.`);
     await new Promise((wake) => setTimeout(wake, 10));
   }
 }"""

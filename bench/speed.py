@@ -1,4 +1,7 @@
-"""loopkiln and its peers side by side, as whole commands. `make bench` runs it; docs/speed.md explains it."""
+"""loopkiln and its peers side by side, as whole commands. `make bench` runs it; docs/speed.md explains it.
+
+A command's peak memory starts from that of this process, so nothing heavy may be imported here.
+"""
 
 import argparse
 import itertools
@@ -12,9 +15,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench.audio_sets import ACE_STEP_PROMPTED, SHARED, NotAtHandError, at_hand, require_program
+from bench.audio_sets import (
+    ACE_STEP_PROMPTED,
+    LOOP_PACKAGES,
+    SHARED,
+    NotAtHandError,
+    at_hand,
+    music_of,
+    require_program,
+)
 from bench.timing import LOOPKILN, CommandFailedError, Cost, cost_of, medians
-from bench.verdicts import LOOP_PACKAGES, music_of
 from pipeline.workers import available_cores
 from support.english import span
 from support.files import audio_files

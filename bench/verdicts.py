@@ -19,7 +19,16 @@ import soxr
 from audio.clip import Clip
 from audio.decode import decode
 from audio.records import Span
-from bench.audio_sets import HUMAN_POINTS, SHARED, NotAtHandError, at_hand, debian_package, require_program
+from bench.audio_sets import (
+    HUMAN_POINTS,
+    LOOP_PACKAGES,
+    SHARED,
+    NotAtHandError,
+    at_hand,
+    debian_package,
+    music_of,
+    require_program,
+)
 from bench.judges import judge_wraps, plant_faults
 from bench.timing import LOOPKILN
 from checks.playback import Playback
@@ -33,15 +42,8 @@ FAULTS = [name for name, spec in CHECKS.items() if spec.kind == "fault"]
 INSIDE = [name for name in FAULTS if not name.startswith("wrap_")]
 # Kept out of the tuning, but for `wrap_timbre` and `wrap_harmony`.
 # The first games' music is cut to loop, and the others' has endings.
-LOOP_PACKAGES = ("torus-trooper-data", "tumiki-fighters-data", "noiz2sa-data", "mu-cade-data")
 PIECE_PACKAGES = ("extremetuxracer-data", "colobot-common-sounds", "hyperrogue-music", "starfighter-data")
-SMALLEST_MUSIC_BYTES = 300_000
 SHORT_S = 0.07
-
-
-def music_of(packages):
-    files = (file for name in packages for file in sorted(debian_package(name).rglob("*.ogg")))
-    return [file for file in files if not file.is_symlink() and file.stat().st_size > SMALLEST_MUSIC_BYTES]
 
 
 def faults_of(clip, span=None, names=FAULTS):

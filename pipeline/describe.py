@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from checks.verdict import Check, LoopReport
-from pipeline.pack.state import PackState, TakeState, TrackState
 from support.english import counted
+
+if TYPE_CHECKING:
+    from pipeline.pack.state import PackState, TakeState, TrackState
 
 
 def value_of(check: Check) -> str:
@@ -41,7 +44,7 @@ def describe_loop(report: LoopReport, prompted_bpm: float | None = None) -> str:
     return ", ".join([*parts, f"{report.lufs:.1f} LUFS"])
 
 
-def tally(state: PackState) -> str:
+def tally(state: "PackState") -> str:
     tracks = len(state.tracks)
     return f"{tracks - len(state.missing)} of {counted(tracks, 'track')} with a passing loop"
 
@@ -52,7 +55,7 @@ def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:
     return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
 
 
-def prompted_bpm(track: TrackState, take: TakeState) -> float | None:
+def prompted_bpm(track: "TrackState", take: "TakeState") -> float | None:
     return take.origin.prompted_bpm or track.track.bpm
 
 
