@@ -70,7 +70,7 @@ def peak_position(curve: np.ndarray, index: int | None = None) -> float:
         return float(index)
     before, top, after = (float(value) for value in curve[index - 1 : index + 2])
     bend = before - 2 * top + after
-    return index + (float(np.clip((before - after) / (2 * bend), -0.5, 0.5)) if bend < 0 else 0.0)
+    return index + (min(max((before - after) / (2 * bend), -0.5), 0.5) if bend < 0 else 0.0)
 
 
 def local_peaks(curve: np.ndarray) -> NDArray[np.int64]:

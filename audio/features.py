@@ -207,7 +207,7 @@ def _power(signal: Samples, places: np.ndarray, circular: bool, filters: "_Filte
         parts += np.float32(1e-12)
         np.square(parts, out=parts)
         for bins, columns, weights in filters.groups:
-            power[first : first + at_once, columns] = parts[:, bins] @ weights
+            np.matmul(parts[:, bins], weights, out=power[first : first + at_once, columns])
     return power
 
 

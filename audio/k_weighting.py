@@ -18,6 +18,7 @@ BLOCKS_AT_ONCE = 512
 STATES = 4
 # What is left of a state after this much decay changes no reading, and subnormal numbers are slow.
 NEGLIGIBLE = 1e-9
+ONES = np.ones(BLOCK, np.float32)
 
 
 def weighted_energy(channel: Samples, rate: int) -> Samples:
@@ -35,9 +36,7 @@ def weighted_energy(channel: Samples, rate: int) -> Samples:
                 states[:, 1 << doublings :] += carry.T @ states[:, : -(1 << doublings)]
         weighted = blocks[first : first + BLOCKS_AT_ONCE] @ own
         weighted += states[:, at : at + len(weighted)].T @ from_state
-        energy[first : first + BLOCKS_AT_ONCE] = np.square(weighted, out=weighted) @ np.ones(
-            BLOCK, np.float32
-        )
+        np.matmul(np.square(weighted, out=weighted), ONES, out=energy[first : first + BLOCKS_AT_ONCE])
     return energy
 
 

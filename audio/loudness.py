@@ -90,11 +90,10 @@ def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
         tops, bends = (np.maximum.reduceat(np.abs(curve), _SPAN_STARTS) for curve in (part, np.diff(part, 2)))
         peak = max(peak, float(tops.max()))
         highest = np.maximum(tops[:-1], tops[1:]) + most_bulge * np.maximum(bends[:-1], bends[1:])
-        windows = sliding_window_view(part, 2 * PEAK_BLOCK)[::PEAK_BLOCK].reshape(
-            len(highest), -1, 2 * PEAK_BLOCK
-        )
-        suspects = windows[highest * PASSBAND_RIPPLE > peak].reshape(-1, 2 * PEAK_BLOCK)
-        peak = float(np.abs(suspects @ interpolate).max(initial=peak))
+        if (is_suspect := highest * PASSBAND_RIPPLE > peak).any():
+            windows = sliding_window_view(part, 2 * PEAK_BLOCK)[::PEAK_BLOCK]
+            suspects = windows[is_suspect.repeat(len(windows) // len(highest))]
+            peak = float(np.abs(suspects @ interpolate).max(initial=peak))
     return amplitude_to_db(peak)
 
 

@@ -106,9 +106,10 @@ def _is_square(samples: Samples, level: float, rate: int) -> bool:
     firsts, ends = runs(samples > 0.7 * level)
     jumps = samples[(firsts - max(1, round(JUMP_S * rate))).clip(0)] < 0.1 * level
     lengths = ends - firsts
+    if lengths[jumps].sum() <= (half := lengths.sum() / 2):
+        return False
     is_regular = np.abs(np.diff(lengths, prepend=0)) <= 1 + lengths // 20
     # Bright music that is driven hard jumps too, but irregularly, and it never rests half-way.
     steps = np.abs(np.diff(samples))[np.abs(samples[1:]) < 0.7 * level]
     rests = steps.size and np.median(steps) < RESTING * level
-    half = lengths.sum() / 2
-    return bool(lengths[jumps].sum() > half and (rests or lengths[is_regular].sum() > half))
+    return bool(rests or lengths[is_regular].sum() > half)
