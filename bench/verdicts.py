@@ -40,8 +40,9 @@ from support.files import audio_files
 
 FAULTS = [name for name, spec in CHECKS.items() if spec.kind == "fault"]
 INSIDE = [name for name in FAULTS if not name.startswith("wrap_")]
-# Kept out of the tuning, but for `wrap_timbre` and `wrap_harmony`.
-# The first games' music is cut to loop, and the others' has endings.
+# Loops that had no part in any fault check. Keep it so.
+HELD_OUT_PACKAGES = ("a7xpg-data", "gunroar-data", "parsec47-data", "rrootage-data", "titanion-data")
+# Music that has endings.
 PIECE_PACKAGES = ("extremetuxracer-data", "colobot-common-sounds", "hyperrogue-music", "starfighter-data")
 SHORT_S = 0.07
 
@@ -59,7 +60,7 @@ def faults_in_file(file, names):
 
 def planted(options):
     require_program("ffmpeg")
-    rng, caught, loops = np.random.default_rng(options.seed), Counter(), music_of(LOOP_PACKAGES)
+    rng, caught, loops = np.random.default_rng(options.seed), Counter(), music_of(HELD_OUT_PACKAGES)
     for path in loops:
         clip = decode(path).clip
         loop = soxr.resample(clip.samples[[0, -1]].T, clip.rate, plant_faults.RATE)
@@ -72,8 +73,11 @@ def planted(options):
 
 
 def shipped(options):
-    sets = [("Debian's loops", music_of(LOOP_PACKAGES), FAULTS), ("pieces", music_of(PIECE_PACKAGES), INSIDE)]
-    for name, files, names in sets:
+    for name, files, names in (
+        ("held-out loops", music_of(HELD_OUT_PACKAGES), FAULTS),
+        ("Debian's loops", music_of(LOOP_PACKAGES), FAULTS),
+        ("pieces", music_of(PIECE_PACKAGES), INSIDE),
+    ):
         report(f"{name} with no fault", {file.name: faults_in_file(file, names) for file in files})
 
 
