@@ -74,7 +74,7 @@ def cut(
     \b
       loopkiln cut take.flac --out loops/
       loopkiln cut takes/ --out game/music --godot --intro
-      loopkiln cut take.flac --out loops/ --start 12 --bars 16 --alternatives 3
+      loopkiln cut take.flac --out loops/ --bars 16 --alternatives 3
     """
     from pipeline.cut_files import CutJob, cut_to_files
     from pipeline.outputs import largest_first, mirrored, plan_targets

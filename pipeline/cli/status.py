@@ -56,7 +56,10 @@ def status(folder: Path, as_json: bool) -> None:
         elif status.whole:
             say(f"Ledger: each of the {counted(status.whole, 'generated take')} matches its hash.")
         if to_calibrate := len(picks_to_calibrate(state)):
-            say(f"Voice control test: passed in {calibrated} of {counted(to_calibrate, 'picked loop')}.")
+            tested = len(status.calibrations)
+            counts = {"passed": calibrated, "failed": tested - calibrated, "not run": to_calibrate - tested}
+            outcomes = (f"{word} in {counted(n, 'picked loop')}" for word, n in counts.items() if n)
+            say(f"Voice control test: {'; '.join(outcomes)}.")
         if version:
             say(f"Release: v{version}, {'up to date' if is_current else 'and the pack has changed since'}.")
         say(f"Next: {following}" if following else "Nothing is left to do.")
