@@ -11,6 +11,7 @@ import soxr
 from audio.clip import Clip
 from audio.decode import decode
 from audio.records import Hints
+from audio.wav import quantised
 from checks.suite import check_loop
 from checks.table import Limits
 from checks.verdict import blocking
@@ -88,7 +89,7 @@ def test_one_constant_gain_reaches_the_target_or_the_ceiling(style):
     body = take.with_gain(loop.result.gain_db).samples[
         :, where.start_frame : where.end_frame - where.fade_frames
     ]
-    assert np.array_equal(loop.clip.samples[:, : body.shape[1]], body)
+    assert np.array_equal(loop.clip.samples[:, : body.shape[1]] * 2**15, quantised(Clip(body, take.rate)).T)
     assert report.true_peak_dbtp <= -1.5
     assert max(report.lufs + 14, report.true_peak_dbtp + 1.5) == pytest.approx(0, abs=0.02)
 

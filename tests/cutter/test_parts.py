@@ -14,7 +14,7 @@ from checks.verdict import blocking
 from cutter.part_records import Ending, Parts
 from cutter.parts import find_parts, render_ending
 from cutter.records import Cut
-from cutter.stinger import make_stinger
+from cutter.stinger import make_stinger, render_stinger
 from release.conform import joined
 from release.music import Music
 from support.errors import AudioError
@@ -80,10 +80,11 @@ def test_a_stinger_opens_on_its_attack_and_ends_in_silence(seconds, fade_s, last
     take.samples[:, 100] = 0.5
     take.samples[:] += 0.05
     stinger = make_stinger(take, Hints(), Limits())
-    result, samples = stinger.result, stinger.clip.samples
+    result = stinger.result
     assert result.cut.start_frame / RATE == pytest.approx(2, abs=0.015)
     assert lasts_s[0] < stinger.clip.seconds < lasts_s[1]
-    assert not samples[:, [0, -1]].any()
+    assert not render_stinger(take, result.cut).samples[:, [0, -1]].any()
+    assert np.abs(stinger.clip.samples[:, [0, -1]]).max() <= 2**-15
     assert not blocking(result.report.checks)
     assert not {"length", "seam_jump", "wrap_click"} & result.report.checks.keys()
     assert (result.wrap_score > 0.9) == bool(fade_s)
