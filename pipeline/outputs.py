@@ -43,17 +43,17 @@ def mirrored(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
 
 
 def plan_targets(
-    folders: dict[Path, Path], command: str, endings: Sequence[str] | None, *, force: bool
+    folders: dict[Path, Path], command: str | None, endings: Sequence[str] | None, *, force: bool
 ) -> list[Target]:
     """Outputs are named after their take, with _2, _3 and so on where a name is not free.
 
-    With no `endings` each keeps its take's suffix. Even `force` replaces no take, and nothing that the same
-    run writes.
+    With no `command` they get no mark, so no take is read. With no `endings` each keeps its take's suffix.
+    Even `force` replaces no take, and nothing that the same run writes.
     """
     claimed = set(map(folded, folders))
     targets = []
     with ThreadPoolExecutor() as threads:
-        marks = list(threads.map(partial(_mark, command), folders))
+        marks = list(threads.map(partial(_mark, command), folders)) if command else [""] * len(folders)
     for (take, folder), mark in zip(folders.items(), marks, strict=True):
         for number in itertools.count(1):
             target = Target(take, folder, f"{take.stem}{f'_{number}' if number > 1 else ''}", mark)

@@ -47,7 +47,7 @@ def tag(
     from pipeline.tag_files import tag_file
 
     search = search_of(options)
-    targets = plan_targets(mirrored(paths, folder), "tag", None, force=True)
+    targets = plan_targets(mirrored(paths, folder), command=None, endings=None, force=True)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
         done = dict(workers.map("Tagging", partial(tag_file, search, force), largest_first(targets)))
