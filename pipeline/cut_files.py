@@ -16,7 +16,6 @@ from release.formats import FORMATS
 from release.godot import godot_bpm, godot_offset_s, godot_sidecar, renewed
 from release.metadata import Label, Tags, label_for, whole_bars
 from release.roles import ROLES, roles_of
-from release.track_job import CheckedLoop
 from support.errors import AudioError
 from support.files import name_as_text, write_atomically
 
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from audio.decode import Recording
     from audio.loudness import Level
     from release.music import Music
+    from release.track_job import CheckedLoop
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class CutJob:
     """Where levels are evened, the take has been searched already. `levels` are before any gain."""
 
     target: Target
-    loops: tuple[CheckedLoop, ...] = ()
+    loops: tuple["CheckedLoop", ...] = ()
     levels: tuple["Level", ...] = ()
 
 
@@ -120,8 +120,9 @@ def searched(order: CutOrder, job: CutJob) -> CutJob:
     return CutJob(job.target, tuple(loop.by_hash() for loop in loops), levels)
 
 
-def _loops(order: CutOrder, take: "Recording") -> list[CheckedLoop]:
+def _loops(order: CutOrder, take: "Recording") -> list["CheckedLoop"]:
     from cutter.stinger import make_stinger
+    from release.track_job import CheckedLoop
 
     if order.is_stinger:
         loops = [make_stinger(take.clip, order.search.hints_for(take), Limits())]
@@ -130,13 +131,13 @@ def _loops(order: CutOrder, take: "Recording") -> list[CheckedLoop]:
     return [CheckedLoop(loop.result, loop.wav) for loop in loops]
 
 
-def _music(order: CutOrder, take: "Recording", loop: CheckedLoop) -> "Music":
+def _music(order: CutOrder, take: "Recording", loop: "CheckedLoop") -> "Music":
     from release.music import Music
 
     return Music(lambda: take.clip, loop.result.cut, order.delivery.rate)
 
 
-def _write(order: CutOrder, target: Target, take: "Recording", loop: CheckedLoop, rank: int) -> WrittenCut:
+def _write(order: CutOrder, target: Target, take: "Recording", loop: "CheckedLoop", rank: int) -> WrittenCut:
     from release.finish import Finisher
     from release.levelling import Levelling
 
