@@ -17,9 +17,8 @@ def lagged_sums(rows: Samples, fineness: int = 1) -> Curve:
     size = _fast_size(2 * len(rows))
     power = np.zeros(size // 2 + 1)
     for first in range(0, rows.shape[1], COLUMNS_AT_ONCE):
-        power += np.square(np.abs(spectra(_filled(rows.T[first : first + COLUMNS_AT_ONCE], size)))).sum(
-            axis=0
-        )
+        columns = _filled(rows.T[first : first + COLUMNS_AT_ONCE], size)
+        power += np.square(np.abs(spectra(columns))).sum(axis=0)
     return np.asarray(fineness * size * np.fft.irfft(power, fineness * size)[: fineness * len(rows)])
 
 
@@ -30,9 +29,8 @@ def sliding_products(longer: Samples, shorter: Samples) -> Samples:
     size = _fast_size(min(longer.shape[1], PIECE_PLACES * places))
     step = size - places + 1
     filled = -(-shorter.shape[1] // step) * step
-    long = sliding_window_view(_filled(longer, filled + places - 1), size, axis=1)[:, ::step].reshape(
-        -1, size
-    )
+    windows = sliding_window_view(_filled(longer, filled + places - 1), size, axis=1)
+    long = windows[:, ::step].reshape(-1, size)
     short = _filled(_filled(shorter, filled).reshape(-1, step), size)
     return np.asarray(size * np.fft.irfft((spectra(long) * spectra(short).conj()).sum(axis=0), size)[:places])
 

@@ -26,17 +26,18 @@ def weighted_energy(channel: Samples, rate: int) -> Samples:
     blocks = channel[: len(channel) // BLOCK * BLOCK].reshape(-1, BLOCK)
     own, into_state, from_state, carries = _matrices(rate)
     states, energy = np.zeros((STATES, STATES_AT_ONCE + 1), np.float32), np.empty(len(blocks), np.float32)
-    for first in range(0, len(blocks), BLOCKS_AT_ONCE):
-        if not (at := first % STATES_AT_ONCE):
-            coming = blocks[first : first + STATES_AT_ONCE]
-            states[:, 0] = states[:, -1]
-            states[:, 1 : len(coming) + 1] = (coming @ into_state).T
-            # Each round doubles how many earlier blocks a state has heard.
-            for doublings, carry in enumerate(carries):
-                states[:, 1 << doublings :] += carry.T @ states[:, : -(1 << doublings)]
-        weighted = blocks[first : first + BLOCKS_AT_ONCE] @ own
-        weighted += states[:, at : at + len(weighted)].T @ from_state
-        np.matmul(np.square(weighted, out=weighted), ONES, out=energy[first : first + BLOCKS_AT_ONCE])
+    for start in range(0, len(blocks), STATES_AT_ONCE):
+        batch = blocks[start : start + STATES_AT_ONCE]
+        states[:, 0] = states[:, -1]
+        states[:, 1 : len(batch) + 1] = (batch @ into_state).T
+        # Each round doubles how many earlier blocks a state has heard.
+        for doublings, carry in enumerate(carries):
+            states[:, 1 << doublings :] += carry.T @ states[:, : -(1 << doublings)]
+        for first in range(0, len(batch), BLOCKS_AT_ONCE):
+            some = slice(first, min(len(batch), first + BLOCKS_AT_ONCE))
+            weighted = batch[some] @ own
+            weighted += states[:, some].T @ from_state
+            np.matmul(np.square(weighted, out=weighted), ONES, out=energy[start:][some])
     return energy
 
 

@@ -70,6 +70,7 @@ def whole_loop(take: HeardTake) -> tuple[Cut, dict[str, Check]] | None:
             if (
                 _has_full_ends(loop.clip)
                 and not _is_excerpt(loop)
+                # One of the wrap checks, tried early since it needs no features.
                 and not wrap_gap(loop, Limits()).blocks
                 and not _dips(loop.features)
                 and _is_measured_out(loop.timing)
