@@ -24,4 +24,17 @@ class Span:
         return self.end_frame - self.start_frame
 
 
+@dataclass(frozen=True)
+class Pulse:
+    """A loop's measured beat. `bpm` is `beats` over the loop's length when that is whole bars.
+
+    It is `tied` where another count, such as half or double, fits about as well.
+    """
+
+    bpm: float
+    beats: int
+    beats_per_bar: int
+    tied: bool = False
+
+
 NO_HINTS = Hints()

@@ -1,4 +1,4 @@
-"""Fits audio/beat_model.npz on the output of bench/rhythm_data.py. Needs PyTorch, and 3 CPU minutes.
+"""Fits audio/rhythm/beat_model.npz on the output of bench/rhythm_data.py. Needs PyTorch, and 3 CPU minutes.
 
     python -m bench.fit_beat_model DATA
 
@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from audio.beat_model import DILATIONS, TAPS, WEIGHTS_FILE, model_inputs
 from audio.features import SLOW
+from audio.rhythm.beat_model import DILATIONS, TAPS, WEIGHTS_FILE, model_inputs
 from bench.fit_rhythm import FOLDS, excerpts
 
 WIDTH = 24

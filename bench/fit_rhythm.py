@@ -1,4 +1,4 @@
-"""Fits the weights in audio/metre.py and audio/beats.py on the output of bench/rhythm_data.py.
+"""Fits the weights in audio/rhythm/metre.py and audio/rhythm/beats.py on the output of bench/rhythm_data.py.
 
     python -m bench.fit_rhythm DATA
 
@@ -15,8 +15,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from audio import beat_model, beats, metre
 from audio.features import Features
+from audio.rhythm import beat_model, beats, metre
 
 FOLDS = 3
 RIDGES = (0.1, 1.0)

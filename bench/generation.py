@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bench.timing import LOOPKILN, cost_of
 from cutter.records import Lengths
-from pipeline.comfy.plan import CUTTING_ROOM_S
+from pipeline.generate.plan import CUTTING_ROOM_S
 from tests.fake_comfy.server import FakeComfy
 from tests.fake_comfy.sound import hiss_of
 

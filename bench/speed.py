@@ -25,7 +25,7 @@ from bench.audio_sets import (
     require_program,
 )
 from bench.timing import LOOPKILN, CommandFailedError, Cost, cost_of, medians
-from pipeline.workers import available_cores
+from pipeline.runtime.workers import available_cores
 from support.english import span
 from support.files import audio_files
 

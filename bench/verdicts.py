@@ -17,7 +17,7 @@ import numpy as np
 import soxr
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.records import Span
 from bench.audio_sets import (
     HUMAN_POINTS,

@@ -14,7 +14,7 @@ import numpy as np
 import soxr
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
 from calibration.controls import mix_voice
 from checks.voice.detect import check_voice
 from checks.voice.pieces import RATE

@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 
 from audio.clip import Clip, Samples, db_to_amplitude
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.loudness import integrated_lufs
 from calibration.records import Placing, VoiceKind
 from checks.voice.pieces import PIECE_S, RATE, levelled

@@ -8,9 +8,9 @@ import numpy as np
 from audio.clip import Clip
 from audio.features import Features, measure_features
 from audio.records import NO_HINTS, Hints, Span
-from audio.timing import Timing, measure_timing
+from audio.rhythm.timing import Timing, measure_timing
+from checks.damage.holes import CONTEXT_S, find_dropouts, find_endings
 from checks.envelope import Envelope, block_frames, measure_envelope
-from checks.holes import CONTEXT_S, find_dropouts, find_endings
 from checks.table import Limits
 from checks.verdict import Stretch
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 from audio.clip import Clip
-from audio.decode import Recording
+from audio.containers.decode import Recording
 from audio.key import fitting_keys, key_name
 from audio.loudness import integrated_lufs, true_peak_dbtp
 from audio.records import NO_HINTS, Hints, Span
-from checks.click import check_join
-from checks.length import pulse_of
 from checks.playback import Playback
+from checks.rules.length import pulse_of
 from checks.table import CHECKS, Limits
 from checks.verdict import Check, KeyEstimate, LoopReport
+from checks.wrap.click import check_join
 
 __all__ = [
     "check_join",

@@ -26,39 +26,51 @@ class CheckSpec:
 
 
 CHECKS = {
-    "length": CheckSpec("rule", "whole bars", "length:whole_bars", shows="how far it is from whole bars"),
+    "length": CheckSpec(
+        "rule", "whole bars", "rules.length:whole_bars", shows="how far it is from whole bars"
+    ),
     "silence": CheckSpec(
-        "rule", "silence", "levels:silence", shows="the share of it that is silent", tolerance=0.005
+        "rule", "silence", "rules.levels:silence", shows="the share of it that is silent", tolerance=0.005
     ),
-    "peak": CheckSpec("rule", "peak level", "levels:peak", "any", tolerance=0.02),
+    "peak": CheckSpec("rule", "peak level", "rules.levels:peak", "any", tolerance=0.02),
     "clipping": CheckSpec(
-        "rule", "clipping", "levels:clipping", "any", shows="the longest run at full scale"
+        "rule", "clipping", "rules.levels:clipping", "any", shows="the longest run at full scale"
     ),
-    "rms": CheckSpec("rule", "overall level", "levels:rms", "whole", mendable=False, tolerance=0.02),
-    "dc_offset": CheckSpec("rule", "DC offset", "levels:dc_offset", "any", mendable=False, tolerance=0.001),
+    "rms": CheckSpec("rule", "overall level", "rules.levels:rms", "whole", mendable=False, tolerance=0.02),
+    "dc_offset": CheckSpec(
+        "rule", "DC offset", "rules.levels:dc_offset", "any", mendable=False, tolerance=0.001
+    ),
     "edge_levels": CheckSpec(
         "rule",
         "matching levels at both ends",
-        "levels:edge_levels",
+        "rules.levels:edge_levels",
         shows="the step in level from end to start",
         drifts=True,
         tolerance=0.02,
     ),
-    "seam_jump": CheckSpec("rule", "a step at the wrap", "levels:seam_jump", drifts=True, tolerance=0.001),
-    "wrap_beat": CheckSpec("fault", "a slip of the beat at the wrap", "wrap:wrap_beat", drifts=True),
-    "wrap_click": CheckSpec("fault", "a click at the wrap", "click:wrap_click"),
-    "wrap_timbre": CheckSpec("fault", "a jump in timbre at the wrap", "wrap:wrap_timbre", drifts=True),
-    "wrap_harmony": CheckSpec("fault", "a jump in harmony at the wrap", "wrap:wrap_harmony", drifts=True),
-    "wrap_gap": CheckSpec("fault", "a gap or a fade at the wrap", "wrap_gap:wrap_gap"),
-    "way_in": CheckSpec("fault", "a click on the way into the loop", "click:way_in", "intro"),
-    "dropout": CheckSpec("fault", "dropouts", "damage:dropout", "any"),
-    "ending_inside": CheckSpec("fault", "an ending inside the loop", "damage:ending_inside"),
-    "noise_burst": CheckSpec("fault", "bursts of noise", "damage:noise_burst", "any"),
-    "flat_tops": CheckSpec("fault", "peaks clipped at any level", "damage:flat_tops", "any"),
+    "seam_jump": CheckSpec(
+        "rule", "a step at the wrap", "rules.levels:seam_jump", drifts=True, tolerance=0.001
+    ),
+    "wrap_beat": CheckSpec(
+        "fault", "a slip of the beat at the wrap", "wrap.continuity:wrap_beat", drifts=True
+    ),
+    "wrap_click": CheckSpec("fault", "a click at the wrap", "wrap.click:wrap_click"),
+    "wrap_timbre": CheckSpec(
+        "fault", "a jump in timbre at the wrap", "wrap.continuity:wrap_timbre", drifts=True
+    ),
+    "wrap_harmony": CheckSpec(
+        "fault", "a jump in harmony at the wrap", "wrap.continuity:wrap_harmony", drifts=True
+    ),
+    "wrap_gap": CheckSpec("fault", "a gap or a fade at the wrap", "wrap.gap:wrap_gap"),
+    "way_in": CheckSpec("fault", "a click on the way into the loop", "wrap.click:way_in", "intro"),
+    "dropout": CheckSpec("fault", "dropouts", "damage.verdicts:dropout", "any"),
+    "ending_inside": CheckSpec("fault", "an ending inside the loop", "damage.verdicts:ending_inside"),
+    "noise_burst": CheckSpec("fault", "bursts of noise", "damage.verdicts:noise_burst", "any"),
+    "flat_tops": CheckSpec("fault", "peaks clipped at any level", "damage.verdicts:flat_tops", "any"),
     "dead_channel": CheckSpec(
         "fault",
         "a dead channel",
-        "channels:dead_channel",
+        "damage.channels:dead_channel",
         "whole",
         shows="how far one channel is under the other",
         mendable=False,
@@ -66,7 +78,7 @@ CHECKS = {
     "mono_loss": CheckSpec(
         "fault",
         "sound that vanishes in mono",
-        "channels:mono_loss",
+        "damage.channels:mono_loss",
         "whole",
         shows="how much quieter it is in mono",
         mendable=False,
@@ -74,7 +86,7 @@ CHECKS = {
     "no_music": CheckSpec(
         "fault",
         "noise or a bare tone in place of music",
-        "content:no_music",
+        "damage.content:no_music",
         "whole",
         shows="how much the sound changes; noise or a tone stays under the limit",
         mendable=False,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from audio.records import Span
+from audio.records import Pulse, Span
 from checks.table import CHECKS
 
 # A start and an end, in seconds.
@@ -32,19 +32,6 @@ class Check:
     def as_json(self) -> dict[str, Any]:
         words = {name: text for name, text in (("unit", self.unit), ("note", self.note)) if text}
         return {"status": self.status, "value": self.value, "limit": self.limit} | words | self.details
-
-
-@dataclass(frozen=True)
-class Pulse:
-    """A loop's measured beat. `bpm` is `beats` over the loop's length when that is whole bars.
-
-    It is `tied` where another count, such as half or double, fits about as well.
-    """
-
-    bpm: float
-    beats: int
-    beats_per_bar: int
-    tied: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +66,13 @@ class LoopReport:
     @property
     def loop_seconds(self) -> float:
         return (self.span.frames if self.span else self.frames) / self.rate
+
+
+def whole_bars(report: LoopReport) -> Pulse | None:
+    """The pulse that an engine may sync to: one that fits the loop a whole number of bars, with no rival."""
+    length = report.checks.get("length")
+    is_whole = length and length.status == "pass"
+    return report.pulse if is_whole and report.pulse and not report.pulse.tied else None
 
 
 def judged(

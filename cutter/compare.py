@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import as_strided
 from audio.clip import Samples
 from audio.correlation import Curve
 from audio.features import SLOW, Features, unit_rows
-from checks.levels import EDGE_S
-from checks.match import HARMONY_CORRELATION, LEVEL_STEP_DB
+from checks.rules.levels import EDGE_S
+from checks.wrap.match import HARMONY_CORRELATION, LEVEL_STEP_DB
 
 CONTEXT_S = 3.5
 # Shares of a likeness of 1. Timbre takes away from it, by its mean squared distance in nepers.

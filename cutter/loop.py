@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from audio.clip import Clip
+from audio.containers.wav import wav_and_samples
 from audio.loudness import measure_before_gain
 from audio.records import Hints
-from audio.wav import wav_and_samples
-from checks.source import source_clipping
+from checks.damage.source import source_clipping
 from checks.suite import check_loop
 from checks.table import CHECKS, Limits
 from checks.verdict import blocking

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from audio.beat_model import beat_chances
-from audio.beats import Grid
 from audio.correlation import Curve, at, lagged_sums
 from audio.features import SLOW, Features, unit_rows
+from audio.rhythm.beat_model import beat_chances
+from audio.rhythm.beats import Grid
 
 # What each preference is worth, against a likeness of 1 for an exact repeat.
 ON_A_DOWNBEAT = 1.5

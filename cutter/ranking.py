@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from checks.envelope import clear_of
-from checks.match import wrap_match
 from checks.table import Limits
 from checks.verdict import Stretch, times_in_words
+from checks.wrap.match import wrap_match
 from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import NO_STEERING, Cut, Lengths, ScoredCut, Steering
 from cutter.refine import align_attacks, crossfaded, exact_cut, fade_s

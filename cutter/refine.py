@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from audio.clip import Clip, Samples
 from audio.correlation import peak_position, sliding_products
 from audio.features import Features
-from audio.metre import Metre
+from audio.rhythm.metre import Metre
 from cutter.compare import padded_slice
 from cutter.records import Cut
 from cutter.search import Candidate, Scope

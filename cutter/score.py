@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from checks.match import wrap_match
 from checks.playback import Playback
 from checks.table import Limits
 from checks.verdict import Check, blocking
+from checks.wrap.match import wrap_match
 from cutter.compare import CONTEXT_S
 from cutter.records import Cut, ScoredCut
 from cutter.render import render_loop

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from audio.clip import Clip
+from audio.containers.wav import wav_and_samples
 from audio.loudness import measure_before_gain
 from audio.records import Hints
-from audio.wav import wav_and_samples
-from checks.content import require_sound
-from checks.source import source_clipping
+from checks.damage.content import require_sound
+from checks.damage.source import source_clipping
 from checks.suite import check_one_shot
 from checks.table import Limits
 from cutter.loop import DITHER_ROOM_DB, Loop

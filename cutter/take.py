@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from audio.beats import Grid, find_grid
 from audio.clip import Clip, Samples
 from audio.features import Features, measure_features
-from audio.metre import HINT_REACH, RELATED_BEATS, Metre, hinted, read_metres
 from audio.records import Hints
-from checks.content import require_sound
+from audio.rhythm.beats import Grid, find_grid
+from audio.rhythm.metre import HINT_REACH, RELATED_BEATS, Metre, hinted, read_metres
+from checks.damage.content import require_sound
+from checks.damage.stretches import faulty_stretches
 from checks.envelope import Envelope, measure_envelope
-from checks.stretches import faulty_stretches
 from checks.verdict import Stretch
 from cutter.compare import Comparison
 from cutter.phrases import Phrasing

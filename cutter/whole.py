@@ -8,15 +8,15 @@ import numpy as np
 from audio.clip import Clip, Samples
 from audio.correlation import correlation_by_lag, peak_position
 from audio.features import Features
-from audio.metre import Metre
 from audio.records import Span
-from audio.timing import Timing, off_whole_s
-from checks.length import length
+from audio.rhythm.metre import Metre
+from audio.rhythm.timing import Timing, off_whole_s
 from checks.playback import Playback
+from checks.rules.length import length
 from checks.suite import run_checks
 from checks.table import CHECKS, Limits
 from checks.verdict import Check, blocking
-from checks.wrap_gap import wrap_gap
+from checks.wrap.gap import wrap_gap
 from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import SHORTEST_LOOP_S, Cut
 from cutter.refine import calmest_frame, waveform_lag

@@ -9,11 +9,11 @@ import soundfile
 from audio.synth.render import Faults, synthesise_take
 from audio.synth.score import Piece, StyleName
 from calibration.controls import mix_voice, speech_clip
-from pipeline.new_pack import write_config
-from pipeline.pack.config import Track
+from pipeline.pack.create import write_config
 from pipeline.pack.folder import CONFIG_NAME, Pack
-from pipeline.take_tags import SYNTHESISED_COMMENT
-from pipeline.workers import Workers
+from pipeline.pack.settings.config import Track
+from pipeline.pack.take_tags import SYNTHESISED_COMMENT
+from pipeline.runtime.workers import Workers
 from release.about import About
 from support.errors import LoopkilnError
 from support.files import write_atomically

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from calibration.records import LoopCalibration
-from pipeline.calibrate import picks_to_calibrate, stored_calibrations
+from pipeline.check.calibrate import picks_to_calibrate, stored_calibrations
 from pipeline.pack.ledger import GenerationSummary
 from pipeline.pack.state import PackState
 from pipeline.publish.plan import release_status

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from audio.containers.label import Tags
 from release.licences import LICENCES, OWN_LICENCE, Licence
-from release.metadata import Tags
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def assemble(
 
 def drawn_cover(manifest: Manifest) -> bytes:
     """numpy and Pillow are imported only when a cover is needed."""
-    from release.cover import draw_cover
+    from release.artwork.cover import draw_cover
 
     return draw_cover(manifest)
 

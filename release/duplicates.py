@@ -8,8 +8,8 @@ import numpy as np
 import soxr
 
 from audio.clip import Samples
+from audio.containers.decode import decode
 from audio.correlation import sliding_products
-from audio.decode import decode
 
 # Every codec keeps the waveform below half of this rate.
 SKETCH_RATE = 3000

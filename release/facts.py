@@ -7,8 +7,8 @@ Released texts are filled in for ever, so a name here keeps its meaning.
 import re
 from collections.abc import Callable, Sequence
 
-from release.formats import FORMATS
-from release.godot import godot_bpm, godot_offset_s
+from delivery.engines.godot import godot_bpm, godot_offset_s
+from delivery.formats import FORMATS
 from release.manifest import AudioFile, Manifest, ReleasedTrack, Text
 
 RELEASE_FACTS: dict[str, Callable[[Manifest], int]] = {

@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from audio.records import NO_HINTS, Hints, Span
-from checks.verdict import Check, LoopReport, Pulse, blocking
+from audio.containers.label import Tags
+from audio.records import NO_HINTS, Hints, Pulse, Span
+from checks.verdict import Check, LoopReport, blocking, whole_bars
 from cutter.part_records import Parts
 from cutter.records import Cut
+from delivery.roles import roles_of
+from delivery.settings import Delivery
 from release.about import About
-from release.delivery import Delivery
-from release.metadata import Tags, whole_bars
 from release.names import stem_number
 from release.origin import Origin
-from release.roles import roles_of
 from support.files import sha256_of
 
 FORMAT = 2

@@ -4,7 +4,8 @@ import re
 
 from anyascii import anyascii
 
-from checks.verdict import KeyEstimate, Pulse
+from audio.records import Pulse
+from checks.verdict import KeyEstimate
 
 # Leaves room for a number, tempo, key and two folders inside Windows' 260-character paths.
 SLUG_LETTERS = 40

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from audio.clip import Clip
-from audio.decode import Recording, decode
+from audio.containers.decode import Recording, decode
+from audio.containers.label import label_for, one_line
 from audio.loudness import CEILING_DBTP, STEP_S
-from audio.records import Span
+from audio.records import Pulse, Span
 from checks.table import CHECKS, Limits
-from checks.verdict import LoopReport, Pulse
+from checks.verdict import LoopReport
 from cutter.records import ANALYSIS_VERSION
+from delivery.file_checks import check_file
+from delivery.formats import FORMATS, format_of
+from delivery.roles import ROLES
 from release.bundle import MAX_AUDIO_BYTES, UnreadableError
-from release.file_checks import check_file
-from release.formats import FORMATS, format_of
-from release.metadata import label_for, one_line
 from release.names import key_fits, same_pulse, stem_is_true
-from release.roles import ROLES
 from release.verify import AudioClaim, BrokenClaim
 from support.errors import AudioError
 

@@ -7,19 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.label import label_for
 from audio.loudness import Level
-from checks.verdict import LoopReport, Pulse, blocking
+from audio.records import Pulse
+from checks.verdict import LoopReport, blocking, whole_bars
 from cutter.records import ANALYSIS_VERSION
+from delivery.arrangement import Music
+from delivery.finish import Encoding, Files, FinishedFile, Finisher
+from delivery.formats import FORMATS
+from delivery.levels import Levelling
+from delivery.roles import ROLES, Pieces
 from release.bundle import Bundle
-from release.finish import Encoding, Files, FinishedFile, Finisher
-from release.formats import FORMATS
-from release.levelling import Levelling
 from release.manifest import AudioFile, PlannedTrack, ReleasedTrack, StoredFile
-from release.metadata import label_for, whole_bars
-from release.music import Music
 from release.names import as_measured, key_fits, loop_stem, plain_stem, same_pulse, stem_is_true
-from release.roles import ROLES, Pieces
 from release.track_job import EarlierTrack, TrackJob
 from support.errors import AudioError
 from support.files import sha256_of

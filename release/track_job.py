@@ -1,32 +1,12 @@
 """What `release.track` is told of a track. Nothing heavy is imported here."""
 
-import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from checks.table import CHECKS, Limits
-from checks.verdict import LoopReport
-from cutter.records import CutResult
+from audio.containers.label import Tags
+from checks.table import Limits
+from delivery.checked import CheckedLoop
 from release.manifest import PlannedTrack, ReleasedTrack
-from release.metadata import Tags
-
-
-@dataclass(frozen=True)
-class CheckedLoop:
-    """What the cutter measured by the same limits and hints. `wav` is the file that it did, or its hash."""
-
-    result: CutResult
-    wav: bytes | str
-
-    @property
-    def report(self) -> LoopReport:
-        """Without the checks that need the take."""
-        checks = {name: check for name, check in self.result.report.checks.items() if CHECKS[name].in_file}
-        return replace(self.result.report, checks=checks)
-
-    def by_hash(self) -> "CheckedLoop":
-        """Small enough to keep for every take."""
-        return self if isinstance(self.wav, str) else replace(self, wav=hashlib.sha256(self.wav).hexdigest())
 
 
 @dataclass(frozen=True)

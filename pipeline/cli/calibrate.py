@@ -38,12 +38,12 @@ def calibrate(
     recording of it with --voice. The table gives the quietest level at which each was still caught, and a
     release says no more than that. The exit status is 1 if speech as loud as the music gets through.
     """
-    from pipeline.calibrate import calibrate_picks, picks_to_calibrate
-    from pipeline.check import check_pack
+    from pipeline.check.calibrate import calibrate_picks, picks_to_calibrate
+    from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import next_step
+    from pipeline.files.sources import expand
     from pipeline.pack.folder import Pack
-    from pipeline.report.page import calibration_plot, refuse_foreign_report, write_report
-    from pipeline.sources import expand
+    from pipeline.review.report.page import calibration_plot, refuse_foreign_report, write_report
     from pipeline.status import PackStatus
 
     pack = Pack.open(folder)

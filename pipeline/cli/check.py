@@ -34,10 +34,10 @@ def check(
     empty, and the exit status is then 1. Work already done is skipped, so this is safe to run from cron.
     `loopkiln review PACK` lets you listen and decide.
     """
-    from pipeline.check import check_pack
+    from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import next_step, pack_json, say_tracks
     from pipeline.pack.folder import Pack
-    from pipeline.report.page import refuse_foreign_report, write_report
+    from pipeline.review.report.page import refuse_foreign_report, write_report
     from pipeline.status import PackStatus
 
     pack = Pack.open(folder)

@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 import click
 import msgspec
 
-from pipeline.run import Progress, Stop, no_progress, pack_run, stop_on_signals
-from pipeline.workers import Workers
+from pipeline.runtime.run import Progress, Stop, no_progress, pack_run, stop_on_signals
+from pipeline.runtime.workers import Workers
 
 ALL_WELL, SOMETHING_FAILED, COULD_NOT_WORK = 0, 1, 2
 
@@ -123,7 +123,7 @@ def batch_workers(jobs: int | None) -> Iterator[Workers]:
 
 
 def say_passed_over(paths: Iterable[Path]) -> None:
-    from pipeline.sources import passed_over
+    from pipeline.files.sources import passed_over
 
     for line in passed_over(paths):
         say(line, "yellow", err=True)

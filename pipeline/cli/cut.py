@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cutter.records import NO_LENGTHS, NO_STEERING, wrap_word
+from delivery.roles import ROLES
+from delivery.settings import LUFS_RANGE
 from pipeline.cli.common import (
     PATH,
     batch_workers,
@@ -27,15 +29,13 @@ from pipeline.cli.cut_options import (
     search_options,
 )
 from pipeline.cli.loop_output import checks_json, measurements_json, say_checks
-from pipeline.describe import describe_loop
-from release.delivery import LUFS_RANGE
-from release.roles import ROLES
+from pipeline.pack.describe import describe_loop
 from support.errors import AudioError, LoopkilnError
 
 if TYPE_CHECKING:
-    from pipeline.cut_files import CutJob, CutOrder, WrittenCut
-    from pipeline.outputs import Target
-    from pipeline.workers import Workers
+    from pipeline.files.cut import CutJob, CutOrder, WrittenCut
+    from pipeline.files.outputs import Target
+    from pipeline.runtime.workers import Workers
 
 MOST_ALTERNATIVES = 20
 HEADINGS = {"intro": "Parts, which all share one gain", "lufs": "Delivery", "force": "Running"}
@@ -76,8 +76,8 @@ def cut(
       loopkiln cut takes/ --out game/music --godot --intro
       loopkiln cut take.flac --out loops/ --bars 16 --alternatives 3
     """
-    from pipeline.cut_files import CutJob, cut_to_files
-    from pipeline.outputs import largest_first, mirrored, plan_targets
+    from pipeline.files.cut import CutJob, cut_to_files
+    from pipeline.files.outputs import largest_first, mirrored, plan_targets
 
     order = _order(options)
     targets = plan_targets(mirrored(paths, folder), "cut", order.endings, force=force)
@@ -112,7 +112,7 @@ def cut(
 
 
 def _order(options: dict[str, Any]) -> "CutOrder":
-    from pipeline.cut_files import CutOrder
+    from pipeline.files.cut import CutOrder
 
     search, delivery = search_of(options), delivery_of(options)
     order = CutOrder(
@@ -127,8 +127,8 @@ def _order(options: dict[str, Any]) -> "CutOrder":
 
 
 def _evened(order: "CutOrder", jobs: list["CutJob"], workers: "Workers") -> tuple["CutOrder", list["CutJob"]]:
-    from pipeline.cut_files import searched
-    from release.levelling import even_lufs
+    from delivery.levels import even_lufs
+    from pipeline.files.cut import searched
 
     jobs = [job for _, job in workers.map("Levelling", partial(searched, order), jobs)]
     levels = [level for job in jobs for level in job.levels]

@@ -11,14 +11,14 @@ import click
 
 from audio.records import Hints
 from cutter.records import Lengths, Steering
+from delivery.formats import FORMATS
+from delivery.settings import Delivery
 from pipeline.cli.common import Number
 from pipeline.cli.loop_output import BPM, beats_per_bar_option
-from release.delivery import Delivery
-from release.formats import FORMATS
 from support.errors import LoopkilnError
 
 if TYPE_CHECKING:
-    from pipeline.find_loops import Search
+    from pipeline.files.search import Search
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
@@ -95,7 +95,7 @@ def delivery_of(options: dict[str, Any]) -> Delivery:
 
 
 def search_of(options: dict[str, Any]) -> "Search":
-    from pipeline.find_loops import Search
+    from pipeline.files.search import Search
 
     return Search(_record_of(Hints, options), _record_of(Lengths, options), _record_of(Steering, options))
 

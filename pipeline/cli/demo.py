@@ -27,12 +27,12 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
     and one with a voice. The real check, calibrate and release do the rest. The first run downloads the
     voice model.
     """
-    from pipeline.check import check_pack
+    from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import pack_json, say_tracks
     from pipeline.cli.release import outcome_json, show_outcome
     from pipeline.demo import open_demo_pack, write_takes
     from pipeline.publish.stage import release_pack
-    from pipeline.report.page import refuse_foreign_report, write_report
+    from pipeline.review.report.page import refuse_foreign_report, write_report
 
     pack = open_demo_pack(folder)
     with working_on(pack.root, "demo", jobs, None) as workers:

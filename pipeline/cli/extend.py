@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from checks.verdict import blocking_checks
+from delivery.formats import FORMATS
 from pipeline.cli.common import PATH, Number, finish, json_option, print_json, say
 from pipeline.cli.cut_options import (
     SEARCH_HEADINGS,
@@ -16,8 +17,7 @@ from pipeline.cli.cut_options import (
     search_options,
 )
 from pipeline.cli.loop_output import checks_json, say_checks
-from pipeline.describe import describe_loop
-from release.formats import FORMATS
+from pipeline.pack.describe import describe_loop
 from support.english import counted, duration
 from support.errors import AudioError, LoopkilnError
 
@@ -56,8 +56,8 @@ def extend(
     \b
       loopkiln extend theme.ogg --minutes 30 --out theme_30.flac
     """
-    from pipeline.extend import Extension, extend_file
-    from pipeline.outputs import single_output
+    from pipeline.files.extend import Extension, extend_file
+    from pipeline.files.outputs import single_output
 
     is_file = out is not None and bool(out.suffix) and not out.is_dir()
     if out and is_file:

@@ -18,9 +18,9 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
-from pipeline.comfy.address import DEFAULT_URL, TOKEN_VARIABLE, parse_address
-from pipeline.comfy.timeouts import Timeouts
-from pipeline.pack.generate_settings import MOST_TAKES
+from pipeline.generate.address import DEFAULT_URL, TOKEN_VARIABLE, parse_address
+from pipeline.generate.timeouts import Timeouts
+from pipeline.pack.settings.generate import MOST_TAKES
 
 TAKES = click.IntRange(1, MOST_TAKES)
 SECONDS = Number(0.1, 86_400)
@@ -107,9 +107,9 @@ def generate(
     Roll one track again:    loopkiln generate my-pack --track battle --more 2
     """
     from pipeline.cli.generate_output import show_plan, show_report
-    from pipeline.comfy.launcher import ComfyInstall
-    from pipeline.comfy.plan import GenerationRequest, make_plan
-    from pipeline.comfy.stage import generate_takes
+    from pipeline.generate.launcher import ComfyInstall
+    from pipeline.generate.plan import GenerationRequest, make_plan
+    from pipeline.generate.stage import generate_takes
     from pipeline.pack.folder import Pack
     from pipeline.pack.ledger import Ledger
 

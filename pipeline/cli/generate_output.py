@@ -4,8 +4,8 @@ from dataclasses import asdict
 from itertools import groupby
 
 from pipeline.cli.common import print_json, say
-from pipeline.comfy.plan import GenerationPlan, prompts_to_send
-from pipeline.comfy.stage import GenerationReport
+from pipeline.generate.plan import GenerationPlan, prompts_to_send
+from pipeline.generate.stage import GenerationReport
 from pipeline.pack.ledger import Ledger
 from support.english import counted, span
 

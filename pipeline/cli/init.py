@@ -15,7 +15,7 @@ from pipeline.cli.common import (
     say,
     say_passed_over,
 )
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 
 
 @click.command(short_help="Make a new pack, from starter ideas or your own takes.")
@@ -46,8 +46,8 @@ def init(
       loopkiln init my-pack --license CC-BY-4.0
       loopkiln init my-pack --from takes/ extra.flac
     """
-    from pipeline.new_pack import create_pack
-    from pipeline.sources import grouped
+    from pipeline.files.sources import grouped
+    from pipeline.pack.create import create_pack
     from release.licences import parse_licence_id
 
     if more_takes and not sources:

@@ -20,11 +20,11 @@ from pipeline.cli.common import (
     say_passed_over,
 )
 from pipeline.cli.loop_output import BPM, beats_per_bar_option, measurements_json, say_checks
-from pipeline.describe import describe_loop
+from pipeline.pack.describe import describe_loop
 from support.errors import AudioError, LoopkilnError
 
 if TYPE_CHECKING:
-    from pipeline.inspect_files import Inspected
+    from pipeline.files.inspect import Inspected
 
 HEADINGS = {"fault": "Faults, which a player would hear:", "rule": "Rules for delivery:"}
 
@@ -66,8 +66,8 @@ def inspect(
       loopkiln inspect game/music --faults-only
       loopkiln inspect battle.ogg --bpm 140 --skip voice --json
     """
-    from pipeline.inspect_files import InspectJob
-    from pipeline.sources import expand, size_of
+    from pipeline.files.inspect import InspectJob
+    from pipeline.files.sources import expand, size_of
 
     kinds = ("fault",) if faults_only else ("fault", "rule")
     names = tuple(name for name, spec in CHECKS.items() if spec.kind in kinds and name not in skipped)
@@ -104,7 +104,7 @@ def inspect(
 def _limits(file: Path | None) -> Limits:
     if file is None:
         return Limits()
-    from pipeline.pack.config_reader import read_config
+    from pipeline.pack.settings.reader import read_config
 
     return read_config(file).checks
 

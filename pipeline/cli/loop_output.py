@@ -9,7 +9,7 @@ from checks.table import CHECKS
 from checks.verdict import Check, LoopReport, Status
 from checks.verdict import checks_json as checks_json
 from pipeline.cli.common import Number, say
-from pipeline.describe import limit_of, value_of
+from pipeline.pack.describe import limit_of, value_of
 
 MARKS: dict[Status, tuple[str, str | None]] = {
     "pass": ("pass", None),

@@ -9,7 +9,7 @@ import sys
 import click
 
 from pipeline.cli.common import COULD_NOT_WORK, say
-from pipeline.workers import tune_libraries
+from pipeline.runtime.workers import tune_libraries
 from support.errors import LoopkilnError
 
 # In the order of use: each command, and the module that holds it.

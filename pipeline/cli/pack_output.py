@@ -4,7 +4,7 @@ from typing import Any
 
 from pipeline.cli.common import command_line, say
 from pipeline.cli.loop_output import checks_json, measurements_json
-from pipeline.describe import describe_loop, prompted_bpm, tally
+from pipeline.pack.describe import describe_loop, prompted_bpm, tally
 from pipeline.pack.state import PackState, TakeState, TrackState
 from pipeline.status import PackStatus
 

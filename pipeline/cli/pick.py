@@ -69,11 +69,11 @@ def pick(
       loopkiln pick my-pack town --start 12 --bars 16
       loopkiln pick my-pack --all --listened
     """
-    from pipeline.check import check_pack
+    from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import pack_json, say_track, say_tracks, track_json
     from pipeline.pack.folder import Pack
-    from pipeline.pick import PickRequest, approve_all, decide, find_take
-    from pipeline.report.page import refuse_foreign_report, write_report
+    from pipeline.review.pick import PickRequest, approve_all, decide, find_take
+    from pipeline.review.report.page import refuse_foreign_report, write_report
 
     try:
         steering = Steering(start_s, end_s, bars, exact)

@@ -174,7 +174,7 @@ def _show_manifest(manifest: "Manifest", is_new: bool) -> None:
 
 
 def _show_undrawn(manifest: "Manifest") -> None:
-    from release.lettering import drawable
+    from release.artwork.lettering import drawable
 
     named = {"title": manifest.about.title, "author's name": manifest.about.author}
     if unshown := [what for what, text in named.items() if text and not drawable(text)]:

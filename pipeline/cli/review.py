@@ -31,7 +31,7 @@ def review(folder: Path, port: int, no_open: bool) -> None:
     import webbrowser
 
     from pipeline.pack.folder import Pack
-    from pipeline.report.page import refuse_foreign_report
+    from pipeline.review.report.page import refuse_foreign_report
     from pipeline.review.server import serve
     from pipeline.review.session import Session
 

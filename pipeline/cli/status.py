@@ -21,11 +21,11 @@ def status(folder: Path, as_json: bool) -> None:
     up a rented GPU box. The exit status is 1 if a take is missing or damaged, or a track has no takes or
     none that passes.
     """
-    from pipeline.calibrate import picks_to_calibrate
+    from pipeline.check.calibrate import picks_to_calibrate
     from pipeline.cli.pack_output import next_step, pack_json, say_tracks
     from pipeline.pack.folder import Pack
     from pipeline.pack.survey import survey
-    from pipeline.run import running_in, stop_file
+    from pipeline.runtime.run import running_in, stop_file
     from pipeline.status import PackStatus
     from support.english import counted
 

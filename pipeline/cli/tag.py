@@ -19,7 +19,7 @@ from pipeline.cli.common import (
 )
 from pipeline.cli.cut_options import SEARCH_HEADINGS, grouped, search_of, search_options
 from pipeline.cli.loop_output import checks_json, measurements_json, say_checks
-from pipeline.describe import describe_loop
+from pipeline.pack.describe import describe_loop
 from support.errors import AudioError
 
 
@@ -43,8 +43,8 @@ def tag(
     \b
       loopkiln tag soundtrack/ --out looped/
     """
-    from pipeline.outputs import largest_first, mirrored, plan_targets
-    from pipeline.tag_files import tag_file
+    from pipeline.files.outputs import largest_first, mirrored, plan_targets
+    from pipeline.files.tag import tag_file
 
     search = search_of(options)
     targets = plan_targets(mirrored(paths, folder), command=None, endings=None, force=True)

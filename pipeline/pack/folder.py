@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.pack.config import PackConfig, Track
-from pipeline.pack.config_reader import read_config
+from pipeline.pack.settings.config import PackConfig, Track
+from pipeline.pack.settings.reader import read_config
 from support.errors import LoopkilnError
 from support.files import audio_files
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.pack.config import Track
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger_lines import (
     EndedEarly,
@@ -19,6 +18,7 @@ from pipeline.pack.ledger_lines import (
     append_lines,
     read_lines,
 )
+from pipeline.pack.settings.config import Track
 from prompts.build import is_revised
 from release.origin import Origin
 from support.files import sha256_of

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from cutter.records import Cut
+from delivery.roles import ROLES
 from release.manifest import ChosenBy, Manifest
 from release.names import stem_number
-from release.roles import ROLES
 
 FORMAT = 2
 

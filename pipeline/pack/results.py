@@ -9,7 +9,7 @@ import msgspec
 
 from checks.verdict import Check
 from cutter.records import ANALYSIS_VERSION, CutChoices, CutResult
-from pipeline.pack.config import TrackSettings
+from pipeline.pack.settings.config import TrackSettings
 from release.origin import Origin
 from support.files import write_atomically
 

@@ -7,11 +7,11 @@ from typing import Literal
 
 from checks.verdict import Check, blocking
 from cutter.records import Cut, CutChoices, CutResult
-from pipeline.pack.config import Track, TrackSettings
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.picks import Choice, Listened, Picks, Pin
 from pipeline.pack.results import LoopFiles, TakeResult
+from pipeline.pack.settings.config import Track, TrackSettings
 from release.origin import Origin
 from support.files import name_as_text
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from checks.voice.version import VOICE_VERSION
-from pipeline.pack.config import Track
 from pipeline.pack.folder import Pack
 from pipeline.pack.hashes import Hashes
 from pipeline.pack.ledger import Ledger, StoredTake
 from pipeline.pack.picks import Holdings, Picks, in_force
 from pipeline.pack.picks_file import read_picks
 from pipeline.pack.results import LoopFiles, TakeResult, VoiceResult, cut_settings, load, result_key
+from pipeline.pack.settings.config import Track
 from pipeline.pack.state import PackState, TakeState, TrackState, rank
 from release.origin import Origin
 from support.files import audio_files, name_as_text

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.pack.folder import Pack
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.manifest import MANIFEST_NAME, StoredFile
 from release.remeasure import remeasure
 from release.verify import Audit, audit_release

@@ -9,11 +9,11 @@ from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.publish.outcome import ReleaseOutcome, stopped
 from pipeline.publish.previews import make_previews
 from pipeline.publish.upkeep import edited_texts
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.assemble import assemble
-from release.claims import judge_claims
 from release.manifest import Manifest, PlannedRelease
 from release.pages.changes import describe_changes
+from release.pages.claims import judge_claims
 from release.pages.named_values import unmeasured_values
 from release.versions import decode_manifest
 from support.stored import encode_stored

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.manifest import Manifest
 
 

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from calibration.summary import voice_statement
 from checks.table import CHECKS
 from checks.verdict import Check, blocking
-from pipeline.calibrate import stored_calibrations
-from pipeline.describe import distinct_titles
+from pipeline.check.calibrate import stored_calibrations
+from pipeline.pack.describe import distinct_titles
 from pipeline.pack.folder import Pack
 from pipeline.pack.state import PICK_RULE, PackState, TakeState, TrackState
+from pipeline.pack.take_tags import hints_for
 from pipeline.publish.seller import published_origin, read_about
-from pipeline.take_tags import hints_for
 from release.manifest import CutLoop, PlannedRelease, PlannedTrack, Selection, StoredFile
 from release.versions import released_manifest, version_folders
 from support.errors import LoopkilnError

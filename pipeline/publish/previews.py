@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.manifest import Manifest
 from release.pages.documents import reel_timestamps
 from release.previews import layout

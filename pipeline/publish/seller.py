@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.pack.ace_step import OFFICIAL_MODEL, OFFICIAL_PARTS
-from pipeline.pack.config import Track
 from pipeline.pack.folder import CONFIG_NAME, Pack
-from pipeline.take_tags import generator_named_in
+from pipeline.pack.settings.ace_step import OFFICIAL_MODEL, OFFICIAL_PARTS
+from pipeline.pack.settings.config import Track
+from pipeline.pack.take_tags import generator_named_in
 from prompts.names import check_public_text
 from release.about import About
 from release.licences import LICENCE_IDS

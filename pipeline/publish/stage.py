@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pipeline.calibrate import calibrate_picks
-from pipeline.check import check_pack
+from pipeline.check.calibrate import calibrate_picks
+from pipeline.check.stage import check_pack
 from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.picks_file import write_picks
 from pipeline.pack.state import PackState, TrackState
@@ -18,11 +18,11 @@ from pipeline.publish.plan import plan_release
 from pipeline.publish.seller import declared_origin, read_about
 from pipeline.publish.track_jobs import track_jobs
 from pipeline.publish.upkeep import Upkeep, keep_up, lacks_files
-from pipeline.workers import Elsewhere, Workers
+from pipeline.runtime.workers import Elsewhere, Workers
 from release.assemble import workshop
-from release.claims import judge_claims
 from release.manifest import Manifest, PlannedRelease, ReleasedTrack
 from release.origin import OWN_WORK
+from release.pages.claims import judge_claims
 from release.verify import audit_release
 from release.versions import released_manifest, version_folders
 from support.english import listed
@@ -93,7 +93,7 @@ def _release(
 
 
 def _check_looks(pack: Pack, own_cover: bytes | None) -> None:
-    from release.cover import check_own_cover, look_of
+    from release.artwork.cover import check_own_cover, look_of
 
     try:
         look_of(pack.config.pack)

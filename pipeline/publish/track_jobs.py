@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from delivery.checked import CheckedLoop
 from pipeline.pack.state import PackState
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.manifest import Manifest, PlannedRelease
-from release.track_job import CheckedLoop, EarlierTrack, TrackJob
+from release.track_job import EarlierTrack, TrackJob
 
 History = Mapping[Path, Manifest]
 """The earlier releases by their folders, newest first."""
@@ -48,7 +49,7 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
     delivery = state.pack.config.delivery
     if not delivery.even_levels or delivery.lufs == "keep":
         return jobs
-    from release.levelling import even_lufs
+    from delivery.levels import even_lufs
     from release.track import level_of
 
     levels = (level for _, level in workers.map("Levelling", level_of, jobs) if level)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline.pack.folder import Pack
 from pipeline.publish.previews import make_previews
 from pipeline.publish.seller import read_about
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from release.assemble import COVER_NAME, drawn_cover, workshop
 from release.bundle import Bundle
 from release.facts import filled_in

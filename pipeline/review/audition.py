@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from audio.clip import Clip, amplitude_to_db
-from audio.decode import decode
-from audio.wav import encode_wav
+from audio.containers.decode import decode
+from audio.containers.wav import encode_wav
 from cutter.records import Cut
 from cutter.render import render_loop
 from pipeline.pack.state import TakeState

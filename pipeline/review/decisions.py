@@ -7,11 +7,11 @@ import msgspec
 
 from cutter.records import Steering
 from pipeline.pack.state import PackState, TakeState, TrackState
-from pipeline.pick import PickRequest, ask_for_more, decide
-from pipeline.report.offers import offers
+from pipeline.review.pick import PickRequest, ask_for_more, decide
+from pipeline.review.report.offers import offers
 from pipeline.review.snapshot import other_cut_of
 from pipeline.review.undo import MoreTakes, PicksChange
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 from support.english import counted
 from support.errors import LoopkilnError
 

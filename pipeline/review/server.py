@@ -14,8 +14,8 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from calibration.plot import plot_svg
-from pipeline.report.page import page_html, page_script
 from pipeline.review.decisions import PageRequest
+from pipeline.review.report.page import page_html, page_script
 from pipeline.review.session import Session
 from support.errors import LoopkilnError
 

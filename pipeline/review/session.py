@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from pipeline.check import check_pack
+from pipeline.check.stage import check_pack
 from pipeline.pack.folder import Pack
 from pipeline.pack.hashes import Hashes
 from pipeline.pack.state import PackState
 from pipeline.pack.survey import survey
-from pipeline.report.page import refuse_foreign_report, write_report
-from pipeline.report.view import Shown
 from pipeline.review.decisions import Done, PageRequest, carry_out
+from pipeline.review.report.page import refuse_foreign_report, write_report
+from pipeline.review.report.view import Shown
 from pipeline.review.snapshot import Snapshot, revision_of
-from pipeline.run import PackInUseError, brief_write, running_in
-from pipeline.workers import Workers
+from pipeline.runtime.run import PackInUseError, brief_write, running_in
+from pipeline.runtime.workers import Workers
 from support.errors import LoopkilnError
 
 # The slow work waits for a lull, so that it does not stand between one decision and the next.
@@ -115,7 +115,7 @@ class Session:
 
     def _finish_in_lulls(self) -> None:
         # Loaded while the user listens, so that the first new cut is as quick as the rest.
-        for module in ("pipeline.take_jobs", "pipeline.review.audition"):
+        for module in ("pipeline.check.take_jobs", "pipeline.review.audition"):
             import_module(module)
         is_closed = False
         while not is_closed:

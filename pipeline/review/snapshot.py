@@ -7,10 +7,10 @@ from pathlib import Path
 
 from calibration.records import LoopCalibration
 from cutter.records import Cut
-from pipeline.calibrate import stored_calibrations
+from pipeline.check.calibrate import stored_calibrations
 from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.state import PackState, TakeState
-from pipeline.report.view import PackView, cut_key, link, pack_view, suspect_ending
+from pipeline.review.report.view import PackView, cut_key, link, pack_view, suspect_ending
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Every text file of a release, by name. Each is a function of the manifest alone."""
 
+from audio.containers.label import one_line
 from release.facts import filled_in
 from release.manifest import Manifest, Text
-from release.metadata import one_line
 from release.pages.engine_files import engine_files
 from release.pages.figures import Figures
 from release.pages.itch import itch_form

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 
-from release.godot import BPM_DIGITS, OFFSET_DIGITS, godot_sidecar
+from audio.containers.label import one_line
+from delivery.engines.godot import BPM_DIGITS, OFFSET_DIGITS, godot_sidecar
 from release.manifest import AudioFile, ReleasedTrack
-from release.metadata import one_line
 from release.pages.figures import Figures
 
 TABLE_NAME = "tracks.csv"

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from checks.table import CHECKS
+from delivery.roles import ROLES
 from release.manifest import Manifest, ReleasedTrack
 from release.origin import OWN_WORK, Origin
 from release.pages.figures import Figures
 from release.pages.markup import Block, Heading, Paragraph, Points, Table
 from release.pages.named_values import with_values
-from release.roles import ROLES
 from support.english import listed, quoted
 
 # Past this many, the listing counts tracks and leaves their names to the measurements.

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from release.metadata import one_line
+from audio.containers.label import one_line
 
 TEXT_WIDTH = 78
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from release.cover import cover_picture, look_of
+from release.artwork.cover import cover_picture, look_of
+from release.artwork.lettering import SERIF
 from release.facts import figure
-from release.lettering import SERIF
 from release.pages.documents import written_out
 from release.pages.figures import Figures
 from release.pages.listing import origins, tagline

@@ -9,10 +9,10 @@ from av.video.reformatter import ColorPrimaries, ColorTrc
 from PIL import Image, ImageDraw
 
 from audio.clip import Samples
-from release.cover import look_of, track_picture
-from release.lettering import PLAIN, font
+from audio.containers.label import one_line
+from release.artwork.cover import look_of, track_picture
+from release.artwork.lettering import PLAIN, font
 from release.manifest import Manifest
-from release.metadata import one_line
 from release.previews.layout import REEL_KBPS, Material, TrackSound, kbps_for, turn_s
 from release.previews.sound import SAME_EVERY_TIME, encode_mp3, sound_frames, sound_stream
 

@@ -10,7 +10,7 @@ import soxr
 from av.container import OutputContainer
 
 from audio.clip import Samples
-from audio.decode import decode
+from audio.containers.decode import decode
 from release.bundle import Bundle, UnreadableError
 from release.previews.layout import (
     OVERRUN_S,

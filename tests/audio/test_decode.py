@@ -8,13 +8,13 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audio import decode as decoding
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers import decode as decoding
+from audio.containers.decode import decode
+from audio.containers.wav import append_chunks, encode_wav, riff_chunk
 from audio.records import Span
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
-from audio.wav import append_chunks, encode_wav, riff_chunk
 from support.errors import AudioError
 from support.files import audio_files
 from tests.packs import write_take

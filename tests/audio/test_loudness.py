@@ -8,11 +8,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.wav import encode_wav, wav_and_samples
 from audio.loudness import integrated_lufs, measure_before_gain, true_peak_dbtp
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
-from audio.wav import encode_wav, wav_and_samples
 from tests.music import measure_level
 
 LOOP = synthesise_loop(Piece("battle", 140), 8, 24_000)

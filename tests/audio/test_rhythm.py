@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audio.beats import find_grid
 from audio.clip import Clip
 from audio.correlation import lagged_sums, peak_position
 from audio.features import NOTES, measure_features
 from audio.key import fitting_keys, key_name
-from audio.metre import Metre, evidence, hinted, read_metres
-from audio.timing import measure_timing
+from audio.rhythm.beats import find_grid
+from audio.rhythm.metre import Metre, evidence, hinted, read_metres
+from audio.rhythm.timing import measure_timing
 from tests.music import RATE, clip_of, loop_of, noise, sines, take_of, times
 
 
@@ -143,6 +143,8 @@ def test_a_count_that_hardly_repeats_hides_no_pulse_at_the_hinted_tempo(monkeypa
     best = beats_s == readings[0].beat_s
     faint = {name: term[best] for name, term in terms.items()}
     faint |= {"salience": np.zeros(1), "faster": faint["faster"] + 1}
-    monkeypatch.setattr("audio.metre.evidence", lambda _: [*found, (per_bar, 0.75 * beats_s[best], faint)])
+    monkeypatch.setattr(
+        "audio.rhythm.metre.evidence", lambda _: [*found, (per_bar, 0.75 * beats_s[best], faint)]
+    )
     assert read_metres(features, bpm=112)[0] == readings[0]
     assert not read_metres(features) and not read_metres(features, bpm=300)

@@ -10,17 +10,17 @@ import soxr
 from scipy.signal import lfilter
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.features import measure_features
 from audio.records import Hints, Span
-from checks.content import require_sound
-from checks.match import wrap_match
+from checks.damage.content import require_sound
+from checks.damage.source import source_clipping
+from checks.damage.stretches import faulty_stretches
 from checks.playback import Playback
-from checks.source import source_clipping
-from checks.stretches import faulty_stretches
 from checks.suite import check_join, check_loop, check_one_shot, run_checks
 from checks.table import CHECKS, Limits
 from checks.verdict import blocking
+from checks.wrap.match import wrap_match
 from support.errors import AudioError
 from tests.music import RATE, clip_of, loop_of, noise, sines, take_of, times
 

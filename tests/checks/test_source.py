@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from audio.clip import Clip
-from audio.decode import decode
-from audio.wav import encode_wav
-from checks.source import source_clipping
+from audio.containers.decode import decode
+from audio.containers.wav import encode_wav
+from checks.damage.source import source_clipping
 from checks.table import Limits
 from tests.music import clip_of, loop_of, sines, times
 

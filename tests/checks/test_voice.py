@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
 from calibration.controls import mix_voice, speech_clip

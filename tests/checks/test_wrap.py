@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audio.clip import Clip
-from audio.decode import decode
-from audio.records import Hints
+from audio.containers.decode import decode
+from audio.records import Hints, Pulse
 from checks.suite import check_loop
 from checks.table import Limits
-from checks.verdict import LoopReport, Pulse, blocking
+from checks.verdict import LoopReport, blocking
 from support.files import audio_files
 from tests.music import RATE, clip_of, loop_of, noise, resized, sines, times
 

@@ -9,9 +9,9 @@ import pytest
 import soxr
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.wav import quantised
 from audio.records import Hints
-from audio.wav import quantised
 from checks.suite import check_loop
 from checks.table import Limits
 from checks.verdict import blocking

@@ -15,8 +15,8 @@ from cutter.part_records import Ending, Parts
 from cutter.parts import find_parts, render_ending
 from cutter.records import Cut
 from cutter.stinger import make_stinger, render_stinger
-from release.conform import joined
-from release.music import Music
+from delivery.arrangement import Music
+from delivery.conform import joined
 from support.errors import AudioError
 
 RATE = 22_050

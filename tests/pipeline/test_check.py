@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline import check as check_stage
+from pipeline.check import stage as check_stage
 from pipeline.pack.folder import Pack
 from pipeline.pack.state import rank
 from pipeline.pack.survey import survey
-from pipeline.run import pack_run
+from pipeline.runtime.run import pack_run
 from release.origin import Origin
 from support.errors import LoopkilnError
 from tests.packs import make_pack, run, run_json, take_clip, write_take

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.pack.config import About, Track
-from pipeline.pack.config_reader import read_config
-from pipeline.pack.template import pack_toml
+from pipeline.pack.settings.config import About, Track
+from pipeline.pack.settings.reader import read_config
+from pipeline.pack.settings.template import pack_toml
 from support.errors import LoopkilnError
 
 CLEAN = """\

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
 from tests.packs import SHORT_LOOPS, run, run_json, take_clip, write_take

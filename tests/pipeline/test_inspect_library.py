@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from audio.clip import Clip
-from audio.wav import append_chunks, encode_wav, riff_chunk
+from audio.containers.wav import append_chunks, encode_wav, riff_chunk
 from tests.music import RATE, loop_of
 from tests.packs import run, run_json, write_take
 
@@ -46,7 +46,7 @@ def test_faults_only_runs_no_rule_and_loads_no_voice_model(library):
     assert {check["kind"] for entry in entries for check in entry["checks"].values()} == {"fault"}
     command = [sys.executable, "-X", "importtime", "-m", "pipeline", "inspect", library / "good.wav"]
     imports = subprocess.run([*command, "--faults-only"], capture_output=True, check=True).stderr
-    assert b"checks.damage" in imports or b"checks.noise" in imports
+    assert b"checks.damage.verdicts" in imports or b"checks.damage.noise" in imports
     assert b"checks.voice.detect" not in imports
 
 

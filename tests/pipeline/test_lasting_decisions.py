@@ -20,7 +20,7 @@ from checks.verdict import Check
 from cutter.records import ANALYSIS_VERSION
 from tests.fake_comfy.server import FakeComfy
 from tests.packs import one_sided, run, run_json, settle, write_take
-from tests.pipeline.comfy.driving import generate
+from tests.pipeline.generate.driving import generate
 from tests.pipeline.released import (
     ONE_JOB,
     audio_of,
@@ -351,7 +351,7 @@ class TestAnotherVerdictOnAReleasedLoop:
     @pytest.mark.parametrize("later_analysis", [False, True])
     def test_from_a_wrap_check_even_in_the_next_version(self, released, monkeypatch, later_analysis):
         assert not checked_tracks(released)["town"].get("notices")
-        monkeypatch.setattr("checks.wrap.wrap_harmony", lambda *_: FAILED)
+        monkeypatch.setattr("checks.wrap.continuity.wrap_harmony", lambda *_: FAILED)
         if later_analysis:
             for module in ("release.remeasure", "release.track", "pipeline.pack.results", "cutter.records"):
                 monkeypatch.setattr(f"{module}.ANALYSIS_VERSION", ANALYSIS_VERSION + 1)

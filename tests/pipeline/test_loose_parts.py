@@ -7,12 +7,12 @@ import pytest
 import soundfile
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers import flac, ogg
+from audio.containers.decode import decode
 from audio.records import Span
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
-from release import flac, ogg
-from release.formats import FORMATS
+from delivery.formats import FORMATS
 from tests.packs import SHORT_LOOPS, run, run_json, take_clip, write_take
 
 RATE = 24_000

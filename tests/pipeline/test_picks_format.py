@@ -1,10 +1,10 @@
 import pytest
 
 from cutter.records import Cut
-from pipeline.pack.config import PackConfig
 from pipeline.pack.folder import Pack
 from pipeline.pack.picks import Choice, Listened, Picks, Pin, Rejection
 from pipeline.pack.picks_file import read_picks, write_picks
+from pipeline.pack.settings.config import PackConfig
 from support.errors import LoopkilnError
 
 # Each format as it was first written. Every release must read them.

@@ -5,9 +5,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.records import Hints
-from pipeline.take_tags import hints_for, origin_from_tags
+from pipeline.pack.take_tags import hints_for, origin_from_tags
 from release.origin import Origin
 from tests.packs import run, take_clip
 

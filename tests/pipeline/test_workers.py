@@ -1,6 +1,6 @@
 import weakref
 
-from pipeline.workers import Workers
+from pipeline.runtime.workers import Workers
 
 
 class Knot:

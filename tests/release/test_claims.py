@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from release.claims import Claims, judge_claims
 from release.origin import OWN_WORK, Origin
+from release.pages.claims import Claims, judge_claims
 from release.versions import read_manifest
 from tests.release.making import FORMAT_1
 

@@ -10,10 +10,11 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.vorbis import encode_vorbis
+from audio.containers.wav import encode_wav
 from audio.synth.render import synthesise_take
 from audio.synth.score import Piece
-from audio.wav import encode_wav
 from pipeline.cli.main import loopkiln
 from pipeline.pack.folder import Pack
 from pipeline.pack.survey import survey
@@ -23,7 +24,6 @@ from release.origin import Origin
 from release.previews.layout import PREVIEW_NAMES
 from release.verify import audit_release
 from release.versions import read_manifest
-from release.vorbis import encode_vorbis
 from tests import packs
 
 HEAD = """[pack]
@@ -123,7 +123,7 @@ def test_a_lost_release_comes_back_byte_for_byte_from_its_pins(pack, first):
 
 def test_adding_and_reordering_keeps_the_bytes_and_names_that_buyers_have(pack, first, monkeypatch):
     # As if an upgrade had changed the encoder.
-    monkeypatch.setattr("release.vorbis.encode_vorbis", lambda clip, _: encode_vorbis(clip, 5))
+    monkeypatch.setattr("audio.containers.vorbis.encode_vorbis", lambda clip, _: encode_vorbis(clip, 5))
     configure(pack, HEAD, CAVE, BATTLE, TOWN)
     add_take(pack, "cave/a.wav", Piece("chiptune", 150, seed=3))
     assert status_of(pack) == (1, False)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from release.cover import check_own_cover, draw_cover
-from release.lettering import PLAIN, drawable, font
-from release.themes import THEMES
+from release.artwork.cover import check_own_cover, draw_cover
+from release.artwork.lettering import PLAIN, drawable, font
+from release.artwork.themes import THEMES
 from support.errors import LoopkilnError
 
 

@@ -12,13 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.loudness import CEILING_DBTP, Level
-from checks.verdict import Check, Pulse
+from audio.records import Pulse
+from checks.verdict import Check
 from cutter.records import Cut
+from delivery.levels import Levelling, even_lufs
+from delivery.settings import Delivery
 from release.bundle import Bundle
-from release.delivery import Delivery
-from release.levelling import Levelling, even_lufs
 from release.manifest import Manifest, Selection
 from release.pages.documents import zip_documents
 from release.remeasure import remeasure
@@ -142,7 +143,7 @@ def test_a_tempo_with_a_rival_is_stated_nowhere(tmp_path, monkeypatch):
 
 
 def test_a_new_part_that_fails_is_refused_though_buyers_have_the_loop(tmp_path, monkeypatch):
-    monkeypatch.setattr("release.file_checks.check_join", lambda *_: Check("fail", note="it clicks"))
+    monkeypatch.setattr("delivery.file_checks.check_join", lambda *_: Check("fail", note="it clicks"))
     _, refusal = again(tmp_path, job_with(tmp_path, WAV), replace(WAV, ending=True))
     assert refusal == "its ending as WAV fails once encoded: it clicks (way_out)"
 

@@ -13,22 +13,22 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audio.clip import Clip
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.label import Label, Tags
 from audio.loudness import CEILING_DBTP
-from audio.records import Hints
+from audio.records import Hints, Pulse
 from checks.table import Limits
-from checks.verdict import Check, KeyEstimate, LoopReport, Pulse
+from checks.verdict import Check, KeyEstimate, LoopReport, whole_bars
 from cutter.records import Cut
-from pipeline.outputs import software_of
-from release.conform import mixed_down, resample_loop
-from release.delivery import Delivery
-from release.finish import Finisher
-from release.formats import FORMATS
-from release.godot import godot_bpm, godot_offset_s, godot_sidecar
-from release.levelling import Levelling
+from delivery.arrangement import Music
+from delivery.conform import mixed_down, resample_loop
+from delivery.engines.godot import godot_bpm, godot_offset_s, godot_sidecar
+from delivery.finish import Finisher
+from delivery.formats import FORMATS
+from delivery.levels import Levelling
+from delivery.settings import Delivery
+from pipeline.files.outputs import software_of
 from release.licences import parse_licence_id
-from release.metadata import Label, Tags, whole_bars
-from release.music import Music
 from release.names import loop_stem, slug, stem_is_true, stem_number
 from release.track import make_track
 from release.versions import read_manifest

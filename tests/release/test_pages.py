@@ -9,10 +9,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from audio.containers.label import one_line
 from calibration.summary import VOICE_CHECK_LIMIT
 from checks.verdict import Check
 from release.facts import REFERENCE, filled_in
-from release.metadata import one_line
 from release.origin import OWN_WORK, Origin
 from release.pages.changes import describe_changes
 from release.pages.documents import listing_documents, zip_documents

@@ -17,8 +17,8 @@ from audio.clip import Clip
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
 from cutter.records import Cut
-from release.delivery import Delivery
-from release.formats import FORMATS
+from delivery.formats import FORMATS
+from delivery.settings import Delivery
 from release.track import make_track
 from release.versions import read_manifest
 from tests.conftest import program

@@ -9,11 +9,11 @@ import pytest
 import soxr
 from PIL import Image
 
-from audio.decode import decode
+from audio.containers.decode import decode
 from audio.records import Span
 from pipeline.publish.previews import make_previews
-from pipeline.workers import Workers
-from release.cover import track_picture
+from pipeline.runtime.workers import Workers
+from release.artwork.cover import track_picture
 from release.previews.layout import PLAYER_KBPS, RATE, TURN_S, kbps_for
 from release.versions import read_manifest
 

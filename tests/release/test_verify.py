@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import pytest
 
-from audio.decode import decode
+from audio.containers.decode import decode
+from audio.containers.label import label_for
 from checks.suite import check_loop
 from checks.verdict import Check
+from delivery.formats import FORMATS
 from release.facts import filled_in
-from release.formats import FORMATS
-from release.metadata import label_for
 from release.pages.documents import zip_documents
 from release.remeasure import remeasure
 from release.verify import audit_release
@@ -240,7 +240,7 @@ def test_after_a_change_of_analysis_only_fixed_measures_can_fault_a_file(wav, mo
         failed = {"wrap_click": Check("fail", 9, 6, note="it clicks")}
         return replace(report, checks=report.checks | failed, pulse=None, key=None)
 
-    monkeypatch.setattr("release.file_checks.check_loop", other_opinion)
+    monkeypatch.setattr("delivery.file_checks.check_loop", other_opinion)
     assert {"wrap_click", "tempo", "key"} <= {claim for _, claim in faults_of(wav)}
     monkeypatch.setattr("release.remeasure.ANALYSIS_VERSION", 999)
     assert not faults_of(wav)
@@ -252,7 +252,7 @@ def test_after_a_change_of_analysis_only_fixed_measures_can_fault_a_file(wav, mo
 
 def test_our_meter_does_not_vouch_for_itself(wav, monkeypatch):
     monkeypatch.setattr(
-        "release.file_checks.check_loop", lambda *given, span: replace(check_loop(*given), lufs=-12.0)
+        "delivery.file_checks.check_loop", lambda *given, span: replace(check_loop(*given), lufs=-12.0)
     )
     edit_manifest(
         wav, lambda manifest: manifest["tracks"][0]["files"][0]["measured"].update(lufs=-12.0), True

@@ -5,7 +5,7 @@ import pytest
 
 from audio.clip import Clip
 from calibration.controls import mix_voice, speech_clip
-from pipeline.run import pack_run
+from pipeline.runtime.run import pack_run
 from tests.packs import run, take_clip, write_take
 from tests.pipeline.review.watching import (
     error_of_recording,

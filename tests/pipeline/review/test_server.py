@@ -12,7 +12,7 @@ from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from pipeline.review.server import review_app
 from pipeline.review.session import Session
-from pipeline.run import brief_write, running_in
+from pipeline.runtime.run import brief_write, running_in
 from tests.packs import run, take_clip, write_take
 from tests.pipeline.review.watching import take_of, track_of
 

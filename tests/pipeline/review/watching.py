@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from audio.decode import decode
+from audio.containers.decode import decode
 from pipeline.pack.folder import Pack
 from pipeline.pack.survey import survey
 

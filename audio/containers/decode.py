@@ -1,0 +1,212 @@
+"""The one way audio is read: FFmpeg, held to real audio containers and to a size limit."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from audio.clip import Clip, Samples
+from audio.containers.loop_points import stored_loop
+from audio.containers.truncation import ID3_HEADER, declared_frames, ends_early, id3_length
+from audio.filtergraph import BLOCK_FRAMES, LAYOUTS, planes_of
+from audio.records import Span
+from support.errors import AudioError
+
+# Without this list FFmpeg follows a playlist, whatever the file is named.
+CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aiff,matroska,aac,caf,asf"
+MAX_SAMPLES = 30 * 60 * 48_000 * 2
+MIN_SECONDS = 0.1
+RATES = range(8_000, 192_001)
+# Codecs pad and trim by a packet or two, so a shortfall under this is no sign of damage.
+SHORTFALL_S = 0.12
+VORBIS_LONGEST_BLOCK = 8192
+MAX_AMPLITUDE = 1e6
+ID3_START = re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)
+CHANGES_PART_WAY = "its sample rate, channels or sample format change part-way"
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A decoded file. Tag names are in lower case.
+
+    `points_fault` says why stored loop points cannot be followed, and `loop_points` is then None.
+    `padded` is an encoder's silence at the ends, with nothing in the file to tell a player to skip it.
+    """
+
+    clip: Clip
+    tags: dict[str, str]
+    loop_points: Span | None = None
+    points_fault: str = ""
+    padded: bool = False
+
+
+class _Nameless(io.BufferedReader):
+    """Hides the file's name, so that FFmpeg goes by the contents alone."""
+
+    name = "audio"
+
+
+@dataclass
+class _Decoder:
+    container: InputContainer
+    stream: av.AudioStream
+    met_junk: bool = False
+
+    def frames(self) -> Iterator[av.AudioFrame]:
+        """What follows the last audio, such as an MP3's padding, may be junk. A hole in the audio may not."""
+        tag_end, is_mp3 = 0, self.container.format.name == "mp3"
+        for packet in self.container.demux(self.stream):
+            # Joined MP3s have tags between them, and a picture in one may pass for audio.
+            if is_mp3 and b"ID3" in (data := bytes(packet)) and (tag := ID3_START.search(data)):
+                tag_end = (packet.pos or 0) + tag.start() + id3_length(tag[0])
+            if not packet.size or (tag_end and (packet.pos or 0) < tag_end):
+                continue
+            try:
+                frames = self.stream.decode(packet)
+            except av.InvalidDataError:
+                frames = []
+                self.met_junk |= not (is_mp3 and bytes(packet).startswith((b"TAG", b"APETAGEX")))
+            if frames and self.met_junk:
+                raise AudioError("the file is damaged: part of its audio cannot be decoded")
+            yield from frames
+        yield from self.stream.decode(None)
+
+
+def decode(source: Path | bytes) -> Recording:
+    """Raises AudioError for anything but whole, finite, audible audio within the limits."""
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else _Nameless(io.FileIO(source)) as file:
+            recording = _decode(_past_id3(file))
+    except av.FFmpegError as error:
+        raise AudioError(f"not audio that can be read, or damaged ({error.strerror})") from error
+    except OSError as error:
+        raise AudioError(str(error.strerror or error).lower()) from error
+    except MemoryError as error:
+        raise AudioError("there is not enough memory to decode it") from error
+    low, high = float(recording.clip.samples.min()), float(recording.clip.samples.max())
+    if not -MAX_AMPLITUDE < low <= high < MAX_AMPLITUDE:
+        raise AudioError("it holds samples that are not numbers (NaN) or are far out of range")
+    if low == high:
+        raise AudioError("it holds only silence")
+    return recording
+
+
+def _past_id3(file: BinaryIO) -> BinaryIO:
+    """Taggers made for MP3 put their tag in front of other formats too."""
+    start = file.seek(id3_length(file.read(ID3_HEADER)))
+    is_misplaced = start and file.read(4) in (b"RIFF", b"RF64", b"FORM", b"OggS")
+    file.seek(start if is_misplaced else 0)
+    return io.BytesIO(file.read()) if is_misplaced else file
+
+
+def _decode(file: BinaryIO) -> Recording:
+    if not file.read(1):
+        raise AudioError("the file is empty")
+    if ends_early(file):
+        raise AudioError("the file is truncated: it ends before its audio does")
+    promised = declared_frames(file)
+    with _opened(file) as (container, stream):
+        rate, channels, kind = stream.sample_rate, stream.channels, container.format.name
+        stated = round((stream.duration or 0) * (stream.time_base or 0) * rate)
+        if "matroska" in kind and len(container.streams) == 1:
+            stated = round(((container.duration or 0) - (container.start_time or 0)) / av.time_base * rate)
+        # With no length header there is only a guess from the first bit rate, and an excerpt that was
+        # copied out of a FLAC keeps the length of the whole.
+        if kind not in ("mp3", "aac", "flac") or promised is not None:
+            _refuse_past_limit(stated, channels, rate)
+        room = max(stated, 0) + rate if stated * channels <= MAX_SAMPLES else 0
+        samples, frames, ends_whole = _read_samples(container, stream, room)
+        padded = kind in ("mp3", "aac") and not stream.start_time
+        tags = {name.lower(): text for name, text in (container.metadata | stream.metadata).items()}
+    if frames > room:
+        with _opened(file) as (container, stream):
+            samples, frames, _ = _read_samples(container, stream, frames)
+    is_mp4 = "mov" in kind
+    states_length = is_mp4 or kind in ("matroska,webm", "asf") or (kind == "flac" and not ends_whole)
+    expected = stated if states_length else promised or 0
+    if frames < expected - SHORTFALL_S * rate:
+        raise AudioError(
+            f"the file is truncated: it holds {frames / rate:.1f} of its {expected / rate:.1f} s"
+        )
+    if kind == "aac" and not ends_whole:
+        raise AudioError("the file is truncated: it ends before its audio does")
+    # FFmpeg leaves an Ogg's last block untrimmed when an empty packet follows it.
+    if stated and (is_mp4 or (kind == "ogg" and frames - stated <= VORBIS_LONGEST_BLOCK)):
+        frames = min(frames, stated)
+    if not frames:
+        raise AudioError("it holds no audio that can be decoded")
+    if frames < MIN_SECONDS * rate:
+        raise AudioError(f"too short to be music ({frames / rate:.3f} s)")
+    clip = Clip(samples[:, :frames], rate)
+    try:
+        return Recording(clip, tags, stored_loop(file, tags, frames, rate), padded=padded)
+    except ValueError as error:
+        return Recording(clip, tags, points_fault=str(error), padded=padded)
+
+
+@contextmanager
+def _opened(file: BinaryIO) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+    file.seek(0)
+    # By default FFmpeg searches a WAV's first seconds for a hidden codec, which outlasts the decoding.
+    options = {"format_whitelist": CONTAINERS, "max_probe_packets": "1"}
+    with av.open(file, "r", options=options, metadata_errors="replace") as container:
+        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+            raise AudioError("it holds no audio that can be decoded")
+        stream = container.streams.audio[0]
+        rate, channels = stream.sample_rate, stream.channels
+        if not (rate and channels and stream.format):
+            raise AudioError("not audio that can be read, or damaged")
+        if rate not in RATES or channels not in LAYOUTS:
+            raise AudioError(f"{rate} Hz, {channels} channels: the limits are 8 to 192 kHz and 8 channels")
+        yield container, stream
+
+
+def _read_samples(container: InputContainer, stream: av.AudioStream, room: int) -> tuple[Samples, int, bool]:
+    """The samples, their count, and whether the last packet was whole.
+
+    Frames beyond `room` are only counted, so a header that understates the length costs no memory.
+    """
+    decoder = _Decoder(container, stream)
+    samples, frames = np.empty((stream.channels, room), np.float32), 0
+    for block in _float_blocks(decoder):
+        first, frames = frames, frames + block.samples
+        _refuse_past_limit(frames, len(samples), block.sample_rate)
+        if frames <= room:
+            for channel, plane in zip(samples, planes_of(block), strict=True):
+                channel[first:frames] = plane
+    return samples, frames, not decoder.met_junk
+
+
+def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:
+    """A codec's small frames are gathered first, since each one handled in Python costs time."""
+    stream = decoder.stream
+    wanted = (stream.sample_rate, stream.channels, stream.format.name)
+    gathered, to_float = av.AudioFifo(), av.AudioResampler(format="fltp")
+
+    def converted(block: av.AudioFrame | None) -> list[av.AudioFrame]:
+        if block and (block.sample_rate, block.layout.nb_channels, block.format.name) != wanted:
+            raise AudioError(CHANGES_PART_WAY)
+        return to_float.resample(block)
+
+    for frame in decoder.frames():
+        frame.pts = None
+        try:
+            gathered.write(frame)
+        except ValueError as error:
+            raise AudioError(CHANGES_PART_WAY) from error
+        if gathered.samples >= BLOCK_FRAMES:
+            yield from converted(gathered.read())
+    yield from converted(gathered.read())
+
+
+def _refuse_past_limit(frames: int, channels: int, rate: int) -> None:
+    if frames * channels > MAX_SAMPLES:
+        minutes = MAX_SAMPLES / channels / rate / 60
+        raise AudioError(f"too long: the limit at {rate} Hz and {channels} channels is {minutes:.3g} minutes")

@@ -1,0 +1,50 @@
+"""What a file says of itself: its loop points, tempo and tags. Nothing heavy is imported here."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from audio.records import Pulse, Span
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Empty ones are left out. `software` is short and ours: see `audio.containers.comments`."""
+
+    title: str = ""
+    artist: str = ""
+    licence: str = ""
+    software: str = "loopkiln"
+    copyright: str = ""
+    comment: str = ""
+
+    @property
+    def terms(self) -> str:
+        """For formats that have one tag for both."""
+        return "; ".join(filter(None, (self.copyright, self.licence)))
+
+    @staticmethod
+    def of_take(found: Mapping[str, str], fallback_title: str, software: str, comment: str) -> "Tags":
+        """`found` are a decoded file's tags."""
+        title, artist, notice = (one_line(found.get(name, "")) for name in ("title", "artist", "copyright"))
+        licence = one_line(found.get("license") or found.get("licence", ""))
+        return Tags(title or fallback_title, artist, licence, software, notice, comment)
+
+
+@dataclass(frozen=True)
+class Label:
+    """`loop` is None in a file that plays once. `pulse` is given only if the whole file is bars of it."""
+
+    tags: Tags
+    loop: Span | None = None
+    pulse: Pulse | None = None
+
+
+def label_for(tags: Tags, loop: Span | None, bar_pulse: Pulse | None) -> Label:
+    """Engines count beats from a file's first frame, and an intro need not be whole beats."""
+    return Label(tags, loop, bar_pulse if loop and not loop.start_frame else None)
+
+
+def one_line(text: str) -> str:
+    """Also drops the lone surrogates that stand for a file name's undecodable bytes."""
+    return re.sub(r"[\x00-\x20\x7f\ud800-\udfff]+", " ", text).strip()

@@ -1,0 +1,66 @@
+"""Loop points, tempo and tags as a WAV's chunks."""
+
+import struct
+from collections.abc import Iterator
+
+from audio.containers.label import Label, one_line
+from audio.containers.wav import append_chunks, riff_chunk
+from audio.records import Span
+
+MIDDLE_C = 60
+ACID_STRETCH = 4
+OUR_CHUNKS = (b"smpl", b"acid", b"LIST")
+
+
+def labelled(wav: bytes, label: Label) -> bytes:
+    chunks = {b"smpl": _smpl(wav, label.loop)} if label.loop else {}
+    if pulse := label.pulse:
+        # The root note is not flagged as valid, so that no editor transposes the music on import.
+        fields = (ACID_STRETCH, MIDDLE_C, 0x8000, 0.0, pulse.beats, 4, pulse.beats_per_bar, pulse.bpm)
+        chunks[b"acid"] = struct.pack("<IHHfIHHf", *fields)
+    tags = label.tags
+    named = {
+        b"ISFT": tags.software,
+        b"INAM": tags.title,
+        b"IART": tags.artist,
+        b"ICOP": tags.terms,
+        b"ICMT": tags.comment,
+    }
+    info = [riff_chunk(name, one_line(text).encode() + b"\0") for name, text in named.items() if text]
+    return _replaced(wav, OUR_CHUNKS, chunks | {b"LIST": b"".join([b"INFO", *info])})
+
+
+def with_points(wav: bytes, loop: Span) -> bytes:
+    return _replaced(wav, (b"smpl",), {b"smpl": _smpl(wav, loop)})
+
+
+def states_tempo(wav: bytes, label: Label) -> bool:
+    return _chunk(wav, b"acid")[20:24] == (struct.pack("<f", label.pulse.bpm) if label.pulse else b"")
+
+
+def _smpl(wav: bytes, loop: Span) -> bytes:
+    """One endless forward loop. Its end is inclusive. A sampler's own tuning is kept."""
+    (rate,) = struct.unpack_from("<I", _chunk(wav, b"fmt "), 4)
+    tuning = _chunk(wav, b"smpl")[:28].ljust(28, b"\0")
+    head = tuning if any(tuning) else struct.pack("<7I", 0, 0, round(1e9 / rate), MIDDLE_C, 0, 0, 0)
+    return head + struct.pack("<8I", 1, 0, 0, 0, loop.start_frame, loop.end_frame - 1, 0, 0)
+
+
+def _replaced(wav: bytes, dropped: tuple[bytes, ...], added: dict[bytes, bytes]) -> bytes:
+    kept: list[tuple[bytes, bytes | memoryview]] = [
+        (name, body) for name, body in _chunks(wav) if name not in dropped
+    ]
+    return append_chunks(wav[:12], (riff_chunk(name, body) for name, body in [*kept, *added.items()]))
+
+
+def _chunk(wav: bytes, name: bytes) -> bytes:
+    """The body of the first chunk of that name; empty if there is none."""
+    return next((bytes(body) for found, body in _chunks(wav) if found == name), b"")
+
+
+def _chunks(wav: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    at = 12
+    while at + 8 <= len(wav):
+        name, size = struct.unpack_from("<4sI", wav, at)
+        yield name, memoryview(wav)[at + 8 : at + 8 + size]
+        at += 8 + size + size % 2

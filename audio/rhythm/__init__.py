@@ -1,0 +1,1 @@
+"""The beat, the metre and the bar lines of music."""

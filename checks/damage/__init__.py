@@ -1,0 +1,1 @@
+"""The checks for faults that can lie anywhere in the audio."""

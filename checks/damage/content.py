@@ -1,0 +1,84 @@
+"""Whether there is any music: not only noise, one bare tone, or a moment of sound."""
+
+import numpy as np
+
+from audio.clip import Clip
+from audio.correlation import local_peaks
+from audio.features import BAND_EDGES_HZ
+from checks.damage.noise import MOST_TONAL, mean_spectrum, partials_of
+from checks.envelope import Envelope, decibels, measure_envelope, pooled
+from checks.playback import Playback
+from checks.table import Limits
+from checks.verdict import Check, located
+from support.errors import AudioError
+
+SHORTEST_MUSIC_S = 0.9
+# How far the level of noise strays in a band 1 Hz wide. It falls with the root of the width.
+CHANCE_DB = 15
+SPECTRUM_S = 0.25
+# Of the strongest partial: the weakest that counts, and the weakest that may be the tone's own pitch.
+FAINT_PARTIAL = 1e-3
+FUNDAMENTAL = 0.03
+# The noise floor of 16 bits lies near -92 dBFS, and that of a cheap recorder near -65.
+FLOOR_DBFS = -85
+HISS_DBFS = -60
+
+
+def no_music(loop: Playback, limits: Limits) -> Check:
+    """The value is how much the sound changes. A held chord passes, however little that is."""
+    whole, limit = [(loop.start_s, loop.played.seconds)], limits.no_music_change_db
+    if loop.clip.seconds < SHORTEST_MUSIC_S and not loop.once:
+        return located(whole, loop.clip.seconds, SHORTEST_MUSIC_S, "s", "it is too short to judge as music")
+    change_db = _change_db(loop)
+    sound = _steady_sound(loop.clip) if change_db < limit else None
+    if sound == "noise" and loop.hints.ambience:
+        return Check("not_applicable", note="it is declared to be ambience")
+    if change_db < limit and not sound:
+        return Check("not_applicable", note="it is a held chord", details={"times_s": []})
+    fault = (
+        "it is one bare tone" if sound == "tone" else "it is steady noise (for rain or wind, set ambience)"
+    )
+    return located(whole if sound else [], change_db, limit, "dB", fault)
+
+
+def require_sound(take: Clip, envelope: Envelope | None = None) -> None:
+    """Raises AudioError for a take at the noise floor, which a gain would only turn into loud hiss."""
+    envelope = envelope or measure_envelope(take)
+    level = float(decibels(pooled(envelope.total, envelope.blocks(1)).max()))
+    if level < FLOOR_DBFS or (level < HISS_DBFS and _steady_sound(take) == "noise"):
+        raise AudioError(f"it is silent: it holds only a noise floor, at {level:.0f} dBFS")
+
+
+def _change_db(loop: Playback) -> float:
+    """How far the bands that carry the sound stray from their usual levels, beyond chance.
+
+    A slow swell of them all is left out, since a gust or a fade makes no music of noise.
+    """
+    features = loop.features
+    power = np.square(features.bands).mean(axis=0)
+    if power.sum() < 1e-4 * loop.loop_envelope.total.mean():
+        return 0.0
+    heard = power >= 1e-3 * power.max()
+    levels = features.timbre[:, heard]
+    swell = features.averaged(levels.mean(axis=1, keepdims=True), 13)
+    strays = np.abs(levels - swell - np.median(levels - swell, axis=0))
+    strays_db = 20 / np.log(10) * np.quantile(strays, 0.8, axis=0)
+    chance = CHANCE_DB**2 / np.diff(BAND_EDGES_HZ)[heard]
+    return float(np.median(np.sqrt((strays_db**2 - chance).clip(0))))
+
+
+def _steady_sound(clip: Clip) -> str | None:
+    """What a sound that never changes is: "noise", "tone", or None for a chord."""
+    spectrum = mean_spectrum(clip.samples, min(round(SPECTRUM_S * clip.rate), clip.frames // 2))
+    partials = partials_of(spectrum)
+    if partials.sum() < MOST_TONAL * spectrum.sum():
+        return "noise"
+    peaks = local_peaks(partials)
+    peaks = peaks[partials[peaks] > FAINT_PARTIAL * partials.max()]
+    if len(peaks) < 2:
+        return "tone"
+    around = spectrum[peaks[:, None] + [-1, 0, 1]]
+    places, powers = peaks + (around[:, 2] - around[:, 0]) / around.sum(axis=1), around.sum(axis=1)
+    multiples = places / places[powers > FUNDAMENTAL * powers.max()][0]
+    is_harmonic = np.abs(multiples - multiples.round()) < 0.02 + 0.004 * multiples
+    return "tone" if powers[~is_harmonic].sum() < FUNDAMENTAL * powers.sum() else None

@@ -1,0 +1,1 @@
+"""The eight file checks, which are limits on delivery."""

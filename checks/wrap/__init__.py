@@ -1,0 +1,1 @@
+"""The checks of a loop's wrap, where its end runs into its start."""

@@ -1,0 +1,1 @@
+"""Turns an arrangement into finished files: rendered, levelled, encoded and checked."""

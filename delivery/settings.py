@@ -1,0 +1,69 @@
+"""How music is delivered: its parts, level and formats. The `[delivery]` table, and the options of `cut`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from delivery.formats import FORMATS
+
+LUFS_RANGE = (-40, -5)
+RATE_RANGE = (8_000, 192_000)
+# Coding noise differs at a file's two ends, which can be a click in very smooth music.
+HIGHER_QUALITIES = (8, 10)
+
+TEMPLATE = """\
+[delivery]
+# intro = true           # also a file that opens as the take does and runs into the loop
+# ending = true          # also the take's own ending, to play in place of the next repeat
+# split = true           # also NAME_intro, NAME_loop and NAME_ending, for engines that read no loop points
+# lufs = -14             # or "keep". One constant gain, which stops at -1.5 dBTP
+# even_levels = true     # bring every track down to the loudness that the quietest one can reach
+# formats = ["wav", "ogg"]   # and "flac". Each gets its own zip
+# rate = 48000
+# bits = 16              # or 24, for WAV and FLAC
+# ogg_quality = 6        # 0 to 10
+# plain_names = true     # no tempo or key in file names, so that another take never renames a file
+"""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """`split` brings the intro and the ending unless they are False. A `rate` of None is the take's."""
+
+    intro: bool | None = None
+    ending: bool | None = None
+    split: bool = False
+    lufs: float | Literal["keep"] = -14.0
+    even_levels: bool = False
+    formats: tuple[str, ...] = ("wav", "ogg")
+    rate: int | None = 48_000
+    bits: int = 16
+    ogg_quality: float = 6.0
+    plain_names: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lufs != "keep" and not LUFS_RANGE[0] <= self.lufs <= LUFS_RANGE[1]:
+            raise ValueError(
+                f"lufs must be from {LUFS_RANGE[0]} to {LUFS_RANGE[1]}, or keep, not {self.lufs:g}"
+            )
+        if self.lufs == "keep" and self.even_levels:
+            raise ValueError("levels cannot be both kept and made even")
+        if self.rate is not None and not RATE_RANGE[0] <= self.rate <= RATE_RANGE[1]:
+            raise ValueError(f"rate must be from {RATE_RANGE[0]} to {RATE_RANGE[1]} Hz, not {self.rate}")
+        if self.bits not in (16, 24):
+            raise ValueError(f"bits must be 16 or 24, not {self.bits}")
+        if not 0 <= self.ogg_quality <= 10:
+            raise ValueError(f"the Ogg quality must be from 0 to 10, not {self.ogg_quality:g}")
+        given = {name.lower().lstrip(".") for name in self.formats}
+        if not given or given - FORMATS.keys():
+            raise ValueError(f"formats must be some of {', '.join(FORMATS)}, not {list(self.formats)}")
+        object.__setattr__(self, "formats", tuple(name for name in FORMATS if name in given))
+
+    def settings_for(self, format: str) -> tuple[float, ...]:
+        """What its encoder is given. A file that fails a check is tried at the next."""
+        if FORMATS[format].is_lossless:
+            return (self.bits,)
+        return self.ogg_quality, *(quality for quality in HIGHER_QUALITIES if quality > self.ogg_quality)
+
+    def encoding_of(self, format: str) -> tuple[object, ...]:
+        """All that bears on a file's samples, but for the level."""
+        return format, self.rate, self.settings_for(format)[0]

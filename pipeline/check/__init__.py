@@ -1,0 +1,1 @@
+"""The check stage: each take's loop, its voice check, and the detectors' control test."""

@@ -1,0 +1,1 @@
+"""The commands that work on loose files, with no pack: cut, tag, extend and inspect."""

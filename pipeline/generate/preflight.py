@@ -1,0 +1,65 @@
+"""Fits a recipe to one server before anything is submitted, or says all that the server lacks."""
+
+import copy
+from collections.abc import Callable, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from pipeline.generate.client import UnusableServerError
+from pipeline.generate.graphs import NEW_SAVE_NODE, OLD_SAVE_NODE, Recipe
+from pipeline.generate.replies import Json
+
+MODEL_FOLDERS = {
+    "ckpt_name": "checkpoints",
+    "unet_name": "diffusion_models",
+    **dict.fromkeys(("clip_name", "clip_name1", "clip_name2"), "text_encoders"),
+    "vae_name": "vae",
+    "lora_name": "loras",
+}
+MODEL_SOURCE = "https://huggingface.co/Comfy-Org/ace_step_1.5_ComfyUI_files"
+
+
+def fit_recipe(recipes: Sequence[Recipe], inputs_of: Callable[[str], Json | None]) -> Recipe:
+    """The first recipe that the server can run. `inputs_of` is `ComfyClient.node`."""
+    absent_nodes: dict[str, None] = {}
+    absent_files: list[str] = []
+    for recipe in recipes:
+        graph, files, is_whole = copy.deepcopy(recipe.graph), [], True
+        for node in graph.values():
+            if node["class_type"] == NEW_SAVE_NODE and inputs_of(NEW_SAVE_NODE) is None:
+                node["class_type"] = OLD_SAVE_NODE
+                del node["inputs"]["format"]
+            if (spec := inputs_of(node["class_type"])) is None:
+                absent_nodes[node["class_type"]], is_whole = None, False
+            else:
+                files += _fit_inputs(node["inputs"], spec.get("required", {}))
+        if is_whole and not files:
+            return Recipe(recipe.name, graph)
+        if files:
+            absent_files.append(f"{'or, ' if absent_files else ''}for {recipe.name}:")
+            absent_files += [f"  {file}" for file in files]
+    nodes = ", ".join(absent_nodes)
+    lines = [f"it lacks the nodes {nodes}: update ComfyUI, or install what has them"] if nodes else []
+    if absent_files:
+        lines += ["it lacks model files,", *absent_files, f"ACE-Step's files are at {MODEL_SOURCE}"]
+    raise UnusableServerError("\n  ".join(lines))
+
+
+def _fit_inputs(inputs: dict[str, Any], required: Json) -> list[str]:
+    """Fills in defaults, which the server does not, and returns the model files that it lacks."""
+    absent = []
+    for name, (kind, *rest) in required.items():
+        options = rest[0] if rest and isinstance(rest[0], dict) else {}
+        if name not in inputs and "default" in options:
+            inputs[name] = options["default"]
+        choices = kind if isinstance(kind, list) else options.get("options", [])
+        if name == "language" and inputs.get(name) == "unknown" and "unknown" not in choices:
+            inputs[name] = "en"  # ComfyUI has offered "unknown" only since May 2026.
+        if name in MODEL_FOLDERS and isinstance(inputs.get(name), str) and inputs[name] not in choices:
+            # People sort their models into subfolders.
+            file_name = PureWindowsPath(inputs[name]).name
+            if moved := [choice for choice in choices if PureWindowsPath(choice).name == file_name]:
+                inputs[name] = moved[0]
+            else:
+                absent.append(f"{file_name} in models/{MODEL_FOLDERS[name]}/")
+    return absent

@@ -1,0 +1,1 @@
+"""pack.toml: its records, its reader, and the starter that init writes."""

@@ -1,0 +1,1 @@
+"""What every long command shares: the pack's lock, the stop conditions and the workers."""

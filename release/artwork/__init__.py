@@ -1,0 +1,1 @@
+"""The cover, and the pictures of the preview video."""

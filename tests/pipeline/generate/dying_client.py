@@ -1,0 +1,63 @@
+"""`python -m ... STEP ARGUMENTS`: loopkiln, killed outright the second time that it reaches a step."""
+
+import os
+import signal
+import sys
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from pipeline.cli.main import main
+from pipeline.generate import client
+from pipeline.pack import ledger
+from pipeline.pack.ledger_lines import Planned, Result
+
+
+def is_line(kind):
+    return lambda _path, line: isinstance(line, kind)
+
+
+def always(*_):
+    return True
+
+
+def call(function, *arguments):
+    function(*arguments)
+
+
+def tear(_append, path, line):
+    with path.open("ab") as file:
+        file.write(msgspec.json.encode(line)[:40])
+
+
+# What is wrapped, which calls count, and what still happens of the fatal one.
+STEPS = {
+    "before planning": (ledger, "append_lines", is_line(Planned), always),
+    "while planning": (ledger, "append_lines", is_line(Planned), tear),
+    "before submitting": (client.ComfyClient, "submit", always, always),
+    "after submitting": (client.ComfyClient, "submit", always, call),
+    "after the job ends": (client.ComfyClient, "history", always, call),
+    "while downloading": (client, "_body", lambda response, _: "/view" in response.url, always),
+    "while storing": (Path, "replace", always, always),
+    "after storing": (Path, "replace", always, call),
+    "while recording": (ledger, "append_lines", is_line(Result), tear),
+    "after recording": (ledger, "append_lines", is_line(Result), call),
+}
+
+
+def die_at(owner, name, counts, last_act):
+    original, calls = getattr(owner, name), count(1)
+
+    def wrapped(*arguments):
+        if counts(*arguments) and next(calls) == 2:
+            last_act(original, *arguments)
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return original(*arguments)
+
+    setattr(owner, name, wrapped)
+
+
+if __name__ == "__main__":
+    die_at(*STEPS[sys.argv.pop(1)])
+    main()
