@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,6 +14,7 @@ import msgspec
 
 from pipeline.runtime.run import Progress, Stop, no_progress, pack_run, stop_on_signals
 from pipeline.runtime.workers import Workers
+from support.errors import LoopkilnError
 
 ALL_WELL, SOMETHING_FAILED, COULD_NOT_WORK = 0, 1, 2
 
@@ -102,13 +103,23 @@ def progress_bars() -> Iterator[Progress]:
 
 @contextmanager
 def working_on(root: Path, command: str, jobs: int | None, max_minutes: float | None) -> Iterator[Workers]:
-    """The lock, the stop conditions, progress bars and workers of a long command."""
-    with (
-        pack_run(root, command, max_minutes) as stop,
-        progress_bars() as progress,
-        Workers(jobs, stop, progress) as workers,
-    ):
-        yield workers
+    """Gives a command that changes a pack its lock, stop conditions, progress bars and workers.
+
+    However the command ends, report.html is then brought up to date.
+    """
+    # A command that has no pack would spend 0.1 s on these.
+    from pipeline.pack.folder import Pack
+    from pipeline.review.report.page import refuse_foreign_report, renew_report
+
+    with pack_run(root, command, max_minutes) as stop:
+        refuse_foreign_report(Pack.open(root))
+        try:
+            with progress_bars() as progress, Workers(jobs, stop, progress) as workers:
+                yield workers
+        finally:
+            # A pack that cannot be read is the next command's to report, and must not hide this one's result.
+            with suppress(LoopkilnError):
+                renew_report(root)
 
 
 @contextmanager

@@ -90,6 +90,11 @@ class Picks:
     released: tuple[Pin, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def last_number(self) -> int:
+        """The highest number that any track has been released under."""
+        return max((pin.number for pin in self.released), default=0)
+
     def following(self, holdings: Holdings) -> "Picks":
         """With each decision under the track that now holds its audio."""
         rejected = [

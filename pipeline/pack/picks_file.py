@@ -1,6 +1,6 @@
 """Reads and writes picks.json. What it lacks comes back from the releases' manifests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,6 +10,8 @@ from cutter.records import Cut
 from pipeline.pack.folder import Pack
 from pipeline.pack.picks import FORMAT, Choice, Decision, Listened, Picks, Pin, Rejection
 from pipeline.pack.results import LoopFiles, cut_settings, load
+from pipeline.pack.state import PackState
+from release.manifest import Manifest
 from release.versions import released_manifest, version_folders
 from support.errors import LoopkilnError
 from support.files import name_as_text, write_atomically
@@ -46,6 +48,20 @@ def write_picks(pack: Pack, picks: Picks) -> None:
     data = encode_stored(picks)
     if data != (pack.picks.read_bytes() if pack.picks.exists() else encode_stored(Picks())):
         write_atomically(pack.picks, data)
+
+
+def record_release(state: PackState, manifest: Manifest | None, left_out: Mapping[str, str]) -> None:
+    """Pins the tracks of a new version, if one was made, and notes why any pick was left out, by track id."""
+    picks = state.picks.with_release(manifest) if manifest else state.picks
+    picked = {track.track.id: track.pick for track in state.tracks if track.pick}
+    names = {take.sha256: take.name for take in picked.values()}
+    pins = tuple(replace(pin, take=names.get(pin.take_sha256, pin.take)) for pin in picks.released)
+    reasons = {
+        f"{name} {take.loop_sha256}": left_out[name].partition("\n")[0]
+        for name, take in picked.items()
+        if name in left_out
+    }
+    write_picks(state.pack, replace(picks, released=pins, left_out=reasons))
 
 
 def _caught_up(pack: Pack, picks: Picks) -> Picks:

@@ -9,7 +9,9 @@ import msgspec
 from calibration.plot import plot_svg
 from pipeline.check.calibrate import stored_calibrations
 from pipeline.pack.folder import Pack
+from pipeline.pack.hashes import Hashes
 from pipeline.pack.state import PackState
+from pipeline.pack.survey import survey
 from pipeline.review.report.view import PackView, calibration_plot, pack_view
 from support.errors import LoopkilnError
 from support.files import write_atomically
@@ -25,6 +27,13 @@ SCRIPTS = ("dom", "sound", "waveform", "tracks", "overview", "listening", "decid
 def refuse_foreign_report(pack: Pack) -> None:
     if pack.report.exists() and GENERATOR_TAG not in pack.report.read_bytes()[:1000]:
         raise LoopkilnError(f"{pack.report} was not made by loopkiln and is in the report's way: move it")
+
+
+def renew_report(root: Path) -> None:
+    """Reads the pack afresh and writes its report. The caller holds the pack's lock."""
+    hashes = Hashes(pack := Pack.open(root))
+    write_report(survey(pack, hashes))
+    hashes.save()
 
 
 def write_report(state: PackState) -> None:
