@@ -12,7 +12,6 @@ from audio.clip import Clip, Samples, amplitude_to_db
 from audio.filtergraph import BLOCK_FRAMES
 from audio.k_weighting import BLOCK, weighted_energy
 
-TARGET_LUFS = -14.0
 CEILING_DBTP = -1.5
 
 ABSOLUTE_GATE_LUFS = -70.0
@@ -37,16 +36,17 @@ _SPAN_STARTS = np.arange(0, BLOCK_FRAMES + 1, 16 * PEAK_BLOCK)
 
 @dataclass(frozen=True)
 class Level:
+    """How loud some audio is, and how high it peaks."""
+
     lufs: float
     true_peak_dbtp: float
 
-    def gain_db(self, headroom_db: float = 0.0) -> float:
-        """The one constant gain: to the loudness target, unless the ceiling, less headroom, comes first."""
-        return min(TARGET_LUFS - self.lufs, CEILING_DBTP - headroom_db - self.true_peak_dbtp)
-
 
 def measure_before_gain(clip: Clip, *, once: bool = False) -> Level:
-    """The absolute gate is lowered for a quiet clip, since the gain will lift what it would leave out."""
+    """Measures audio that is yet to be levelled.
+
+    The absolute gate is lowered for a quiet clip, since the gain will lift what the gate would leave out.
+    """
     peak_dbtp = true_peak_dbtp(clip, once=once)
     return Level(
         integrated_lufs(clip, ABSOLUTE_GATE_LUFS + min(0, peak_dbtp - CEILING_DBTP), once=once), peak_dbtp
@@ -54,7 +54,7 @@ def measure_before_gain(clip: Clip, *, once: bool = False) -> Level:
 
 
 def integrated_lufs(clip: Clip, gate_lufs: float = ABSOLUTE_GATE_LUFS, *, once: bool = False) -> float:
-    """Gated loudness, with blocks that run across the wrap unless it plays `once`.
+    """Measures gated loudness, with blocks that run across the wrap unless it plays `once`.
 
     Silence reads as the absolute gate.
     """
@@ -79,7 +79,7 @@ def integrated_lufs(clip: Clip, gate_lufs: float = ABSOLUTE_GATE_LUFS, *, once: 
 
 
 def true_peak_dbtp(clip: Clip, *, once: bool = False) -> float:
-    """The highest peak at four times the rate, across the wrap too unless it plays `once`."""
+    """Measures the highest peak at four times the rate, across the wrap too unless it plays `once`."""
     if once:
         clip = Clip(np.pad(clip.samples, ((0, 0), (0, 2 * PEAK_REACH))), clip.rate)
     interpolate, most_bulge = _interpolation()

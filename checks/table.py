@@ -96,6 +96,7 @@ CHECKS = {
     ),
     "padding": CheckSpec("fault", "an encoder's padding"),
     "way_out": CheckSpec("fault", "a click on the way into the ending"),
+    "parts": CheckSpec("fault", "faults in the files beside the loop"),
     "wrap_match": CheckSpec("fault", "a wrap between unlike places in the take"),
     "source_clipping": CheckSpec("fault", "clipping in the original take", mendable=False),
     "voice": CheckSpec("rule", "voices"),

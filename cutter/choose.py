@@ -27,6 +27,7 @@ def choose_cuts(
     stored_points: Span | None = None,
     avoid_s: Sequence[Stretch] = (),
     count: int = 1,
+    is_raw: bool = False,
 ) -> CutChoices:
     """Enough cuts to finish `count` loops from. Raises AudioError where none can be what was asked.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from checks.verdict import Check, LoopReport, Stretch
 
 # Part of the key of every stored result: raise it when cuts or checks would come out differently.
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 SHORTEST_LOOP_S = 1.0
 USUAL_SHORTEST_S = 30.0
 USUAL_LONGEST_S = 60.0

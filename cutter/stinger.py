@@ -1,20 +1,14 @@
-"""A take in, a stinger out: a one-shot of a few seconds, trimmed, levelled and checked."""
+"""Finds and renders a stinger: a one-shot of a few seconds, trimmed from its take."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from audio.clip import Clip
-from audio.containers.wav import wav_and_samples
-from audio.loudness import measure_before_gain
-from audio.records import Hints
 from checks.damage.content import require_sound
-from checks.damage.source import source_clipping
-from checks.suite import check_one_shot
-from checks.table import Limits
-from cutter.loop import DITHER_ROOM_DB, Loop
+from checks.verdict import Check
 from cutter.parts import CLOSING_S, fade_out
-from cutter.records import Cut, CutResult
+from cutter.records import Cut, CutChoices, ScoredCut
 from cutter.render import without_offset
 from cutter.sounding import BLOCK_S, Sounding
 from cutter.take import block_means, dc_offsets
@@ -34,20 +28,14 @@ TAIL_FADE_S = 0.1
 FADE_OUT_S = 1.0
 
 
-def make_stinger(take: Clip, hints: Hints, limits: Limits, *, pinned: Cut | None = None) -> Loop:
-    """Its `wrap_score` is how far the music dies away by itself: 1 needs no fade, and 0 is stopped dead."""
+def choose_stinger(take: Clip, *, pinned: Cut | None = None) -> CutChoices:
+    """Finds a stinger's one cut. Its score is how far the music dies away by itself: 0 is stopped dead."""
     sounding = Sounding(take)
     if not pinned:
         require_sound(take)
     cut = pinned or replace(_trimmed(sounding), dc_offsets=dc_offsets(block_means(take.samples)))
-    clip = render_stinger(take, cut)
-    gain_db = measure_before_gain(clip, once=True).gain_db(DITHER_ROOM_DB)
-    wav, clip = wav_and_samples(clip, gain_db)
-    report = check_one_shot(clip, limits, hints)
-    clipping = source_clipping(Clip(take.samples[:, cut.start_frame : cut.end_frame], take.rate), limits)
-    report = replace(report, checks=report.checks | {"source_clipping": clipping})
     score = float(np.clip(sounding.before_db(cut.end_frame) / ATTACK_DB, 0, 1))
-    return Loop(CutResult(cut, gain_db, round(score, 3), (), report), wav, clip)
+    return CutChoices((ScoredCut(cut, round(score, 3), None, Check("not_applicable")),), 1, ())
 
 
 def render_stinger(take: Clip, cut: Cut) -> Clip:

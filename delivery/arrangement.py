@@ -1,103 +1,111 @@
-"""A track's pieces, rendered from its take when they are first needed."""
+"""The audio of one track, as the pieces that its files are made of."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from audio.clip import Clip
 from audio.loudness import Level, measure_before_gain, true_peak_dbtp
-from audio.records import Span
+from audio.records import NO_HINTS, Hints
 from cutter.part_records import Parts
 from cutter.parts import find_parts, render_ending, render_intro
 from cutter.records import Cut
 from cutter.render import render_loop
 from cutter.stinger import render_stinger
 from delivery.conform import mixed_down, resample_ending, resample_intro, resample_loop
-from delivery.roles import ROLES, Piece, Pieces
+from delivery.roles import ENDING, INTRO, LOOP, MIX, ROLES, STINGER
 
 
 @dataclass
-class Music:
-    """A `rate` of None is the take's. `parts` are found in the take unless they are given."""
+class Arrangement:
+    """A take, its cut and its parts. Nothing is decoded or rendered until it is needed, and then once.
+
+    `parts` are found in the take unless they are given. `mixes_down` turns surround sound into stereo.
+    """
 
     read_take: Callable[[], Clip]
     cut: Cut
-    rate: int | None = None
+    hints: Hints = NO_HINTS
     parts: Parts | None = None
+    level_offset_db: float = 0.0
     mixes_down: bool = False
-    _clips: dict[Piece, Clip] = field(default_factory=dict)
+    _clips: dict[tuple[str, str, int], Clip] = field(default_factory=dict, init=False)
+    _levels: dict[object, Level] = field(default_factory=dict, init=False)
 
     @cached_property
     def take(self) -> Clip:
+        """The decoded take."""
         return self.read_take()
 
-    @property
-    def is_as_cut(self) -> bool:
-        """Whether it is neither resampled nor mixed down, which would move its peaks."""
-        return self.rate in (None, self.take.rate) and not (self.mixes_down and self.take.channels > 2)
+    def has(self, piece: str) -> bool:
+        """Says whether the take has the music for a piece."""
+        if piece == INTRO:
+            return self._found_parts().intro_frame is not None
+        return piece != ENDING or self._found_parts().ending is not None
 
-    def has(self, piece: Piece) -> bool:
-        if piece == "intro":
-            return self._found().intro_frame is not None
-        return piece != "ending" or self._found().ending is not None
-
-    def possible(self, roles: Iterable[str]) -> list[str]:
-        return [role for role in roles if all(map(self.has, ROLES[role].pieces))]
+    def possible(self, roles: Sequence[str]) -> list[str]:
+        """Keeps the roles that the take has music for. The plain loop stands in for a first that it lacks."""
+        kept = [role for role in roles if all(map(self.has, ROLES[role].pieces))]
+        return kept if roles[0] in kept else [LOOP, *kept]
 
     def notes(self, roles: Iterable[str]) -> tuple[str, ...]:
-        """On what was asked for and is not as the owner would expect."""
+        """Words what was asked for and is not as the owner would expect."""
         asked, notes = {piece for role in roles for piece in ROLES[role].pieces}, []
-        if "intro" in asked and not self.has("intro"):
+        if INTRO in asked and not self.has(INTRO):
             notes.append("There is no intro: the loop starts where the music does.")
-        if "ending" in asked and not (ending := self._found().ending):
+        if ENDING in asked and not self.has(ENDING):
             notes.append("There is no ending: the take has no music after the loop.")
-        elif "ending" in asked and ending and ending.is_cut_off:
+        elif ENDING in asked and self.is_cut_off:
             notes.append("The take stops in mid-music, so its ending is faded out.")
         return tuple(notes)
 
-    def clip(self, piece: Piece) -> Clip:
-        """At the take's own level."""
-        if piece not in self._clips:
-            self._clips[piece] = self._rendered(piece)
-        return self._clips[piece]
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the take stops in mid-music, so that its ending is no more than a fade."""
+        return bool((ending := self._found_parts().ending) and ending.is_cut_off)
 
-    def loop_in(self, pieces: Pieces) -> Span | None:
-        if "loop" not in pieces:
-            return None
-        start = sum(self.clip(piece).frames for piece in pieces[: pieces.index("loop")])
-        return Span(start, start + self.clip("loop").frames)
+    def layers(self) -> list[str]:
+        """Lists the layers that each role is written in."""
+        return [MIX]
 
-    def level(self, roles: Iterable[str], known: Level | None = None) -> Level:
-        """The loudness of the loop or stinger, which may be `known`, and the highest peak of any piece."""
-        pieces = {piece for role in roles for piece in ROLES[role].pieces}
-        once = "stinger" in pieces
-        level = known or measure_before_gain(self.clip("stinger" if once else "loop"), once=once)
-        peaks = [true_peak_dbtp(self.clip(piece), once=True) for piece in pieces - {"loop", "stinger"}]
-        return Level(level.lufs, max([level.true_peak_dbtp, *peaks]))
+    def clip(self, piece: str, layer: str = MIX, rate: int | None = None) -> Clip:
+        """Renders a piece at the take's own level. With no `rate`, it keeps the take's."""
+        if (key := (piece, layer, rate or self.take.rate)) not in self._clips:
+            is_resampled = key[-1] != self.take.rate
+            self._clips[key] = self._resampled(*key) if is_resampled else self._rendered(piece)
+        return self._clips[key]
 
-    def _found(self) -> Parts:
+    def level(self, roles: Iterable[str], rate: int | None = None) -> Level:
+        """Measures the loudness of the loop or stinger, and the highest peak in any piece of these roles."""
+        pieces = frozenset(piece for role in roles for piece in ROLES[role].pieces)
+        if (key := (pieces, rate)) not in self._levels:
+            main = STINGER if STINGER in pieces else LOOP
+            level = measure_before_gain(self.clip(main, MIX, rate), once=main == STINGER)
+            peaks = [true_peak_dbtp(self.clip(piece, MIX, rate), once=True) for piece in pieces - {main}]
+            self._levels[key] = Level(level.lufs, max([level.true_peak_dbtp, *peaks]))
+        return self._levels[key]
+
+    def _found_parts(self) -> Parts:
         self.parts = self.parts or find_parts(self.take, self.cut)
         return self.parts
 
-    @cached_property
-    def _loop(self) -> Clip:
-        return self._narrowed(render_loop(self.take, self.cut))
-
-    def _rendered(self, piece: Piece) -> Clip:
-        take, rate = self.take, self.rate or self.take.rate
-        if piece == "loop":
-            return resample_loop(self._loop, rate)
-        if piece == "stinger":
-            # It starts and ends in silence, so as a circle it is the same.
-            return resample_loop(self._narrowed(render_stinger(take, self.cut)), rate)
-        parts = self._found()
-        if piece == "intro":
-            assert parts.intro_frame is not None
-            return resample_intro(
-                self._narrowed(render_intro(take, self.cut, parts.intro_frame)), self._loop, rate
-            )
-        assert parts.ending
-        return resample_ending(self._narrowed(render_ending(take, self.cut, parts.ending)), self._loop, rate)
-
-    def _narrowed(self, clip: Clip) -> Clip:
+    def _rendered(self, piece: str) -> Clip:
+        take, cut = self.take, self.cut
+        if piece == INTRO:
+            first_frame = self._found_parts().intro_frame
+            assert first_frame is not None
+            clip = render_intro(take, cut, first_frame)
+        elif piece == ENDING:
+            ending = self._found_parts().ending
+            assert ending
+            clip = render_ending(take, cut, ending)
+        else:
+            clip = (render_loop if piece == LOOP else render_stinger)(take, cut)
         return mixed_down(clip) if self.mixes_down else clip
+
+    def _resampled(self, piece: str, layer: str, rate: int) -> Clip:
+        if piece in (INTRO, ENDING):
+            resample = resample_intro if piece == INTRO else resample_ending
+            return resample(self.clip(piece, layer), self.clip(LOOP, layer), rate)
+        # A stinger starts and ends in silence, so as a circle it is the same.
+        return resample_loop(self.clip(piece, layer), rate)

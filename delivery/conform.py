@@ -1,7 +1,5 @@
 """Bringing a track's pieces to the rate and channels that are asked for, so that they still join."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import soxr
 
@@ -20,12 +18,6 @@ _SHARES = {
 _LAYOUTS = {3: "LRC", 4: "LRlr", 5: "LRClr", 6: "LRC-lr", 7: "LRC-Clr", 8: "LRC-lrlr"}
 # Several times the reach of the resampler's filter.
 CONTEXT_FRAMES = 8192
-
-
-def joined(pieces: Sequence[Clip]) -> Clip:
-    if len(pieces) == 1:
-        return pieces[0]
-    return Clip(np.concatenate([piece.samples for piece in pieces], axis=1), pieces[0].rate)
 
 
 def mixed_down(clip: Clip) -> Clip:

@@ -1,170 +1,171 @@
-"""From a track's music to its encoded and checked files. `cut` and `release` both finish a track here."""
+"""Renders, levels, encodes and checks a track's files. Every command that writes music does it here."""
 
-import hashlib
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-
-import numpy as np
+from functools import cached_property, partial
 
 from audio.clip import Clip
 from audio.containers.decode import decode
-from audio.containers.wav import encode_wav
-from audio.loudness import CEILING_DBTP, TARGET_LUFS, Level
-from audio.records import Hints, Span
+from audio.loudness import CEILING_DBTP
+from audio.records import Span
 from checks.table import Limits
 from checks.verdict import LoopReport, blocking
-from delivery.arrangement import Music
-from delivery.checked import CheckedLoop
+from delivery.arrangement import Arrangement
 from delivery.file_checks import check_file
 from delivery.formats import FORMATS
-from delivery.levels import Levelling
-from delivery.roles import ROLES, Pieces
+from delivery.levels import gain_db_for, moved_by
+from delivery.roles import LOOP, ROLES, Pieces
 from delivery.settings import Delivery
 from support.errors import AudioError
 
 CEILING_PASSES = 6
-# Two measurements of the same music give gains this near, and no change of a setting does.
-SAME_GAIN_DB = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """A file that has no label yet, or an old one. `gain_db` is from the take."""
+    """The bytes of a file, before it gets today's tags. `gain_db` is from the take."""
 
-    data: bytes
+    format: str
+    layer: str
+    pieces: Pieces
     gain_db: float
+    data: bytes
     loop: Span | None
 
     @cached_property
-    def heard(self) -> Clip:
+    def clip(self) -> Clip:
+        """What the bytes decode to."""
         return decode(self.data).clip
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class FinishedFile:
-    """`report` is of the encoding, decoded. One that is not new was kept from an earlier release."""
+    """An encoding in one of its track's roles, with what was measured of it once it was decoded."""
 
+    role: str
     encoding: Encoding
     report: LoopReport
-    is_new: bool = True
 
 
-Files = dict[Pieces, FinishedFile]
+@dataclass(frozen=True)
+class Settled:
+    """What an earlier stage or release has settled about a track, and `finish` need not work out again.
+
+    The `files` must have the rate and quality that are asked for; one whose report is None is checked again.
+    A format's gain in `gains_db` stands unless a new file needs less. Nothing is retried for `excused` checks.
+    """
+
+    files: Mapping[Encoding, LoopReport | None] = field(default_factory=dict)
+    gains_db: Mapping[str, float] = field(default_factory=dict)
+    excused: Collection[str] = ()
+
+
+def finish(
+    arrangement: Arrangement,
+    delivery: Delivery,
+    limits: Limits,
+    roles: Sequence[str],
+    settled: Settled | None = None,
+) -> list[FinishedFile]:
+    """Makes a file for each format, layer and possible role, in that order. The first stands for the track.
+
+    The files of a format share one gain. A file that fails a check is still returned: its report says so.
+    """
+    finisher = _Finisher(arrangement, delivery, limits, arrangement.possible(roles), settled or Settled())
+    files: list[FinishedFile] = []
+    for format in delivery.formats:
+        files += finisher.under_the_ceiling(format, files[0].encoding.gain_db if files else None)
+    return files
 
 
 @dataclass
-class Finisher:
-    """Formats are finished in the order of their table. Checks that are `excused` are not worth a retry.
+class _Finisher:
+    """The steps of `finish`, with what they all need."""
 
-    `settled_gain_db` is one that buyers have, which stands unless the settings ask for another.
-    """
-
-    music: Music
-    roles: Sequence[str]
+    arrangement: Arrangement
     delivery: Delivery
-    levelling: Levelling
     limits: Limits
-    hints: Hints
-    excused: Collection[str] = ()
-    checked: CheckedLoop | None = None
-    settled_gain_db: float | None = None
-    _done: dict[str, Files] = field(default_factory=dict)
+    roles: Sequence[str]
+    settled: Settled
 
-    def finish(
-        self, format: str, kept: Files | None = None, gain_db: float | None = None
-    ) -> dict[str, FinishedFile]:
-        """A file for each role, all at one gain. Those `kept` give way only if a new one needs less gain."""
-        kept, gain_db = kept or {}, self._gain_db(format) if gain_db is None else gain_db
+    def under_the_ceiling(self, format: str, first_gain_db: float | None) -> list[FinishedFile]:
+        """Makes one format's files, lowering their gain until no true peak is over the ceiling."""
+        is_settled = format in self.settled.gains_db
+        gain_db = self.settled.gains_db[format] if is_settled else self._gain_db(format, first_gain_db)
         for attempt in range(CEILING_PASSES):
-            files, excess_db = self._at_gain(format, gain_db, kept)
-            if excess_db <= 0:
-                self._done[format] = files
-                return {role: files[ROLES[role].pieces] for role in self.roles}
+            files = self._at_gain(format, gain_db)
+            new = (file for file in files if file.encoding not in self.settled.files)
+            if (excess_db := max((f.report.true_peak_dbtp - CEILING_DBTP for f in new), default=0)) <= 0:
+                return files
             lowered_db = round(gain_db - excess_db - 0.1 * 2**attempt, 3)
-            kept, gain_db = {}, min(gain_db, self._gain_db(format)) if kept else lowered_db
+            by_rule_db = self._gain_db(format, first_gain_db)
+            gain_db = by_rule_db if by_rule_db < gain_db else lowered_db
         raise AudioError(f"it stays over {CEILING_DBTP} dBTP after {CEILING_PASSES} encodings")
 
-    def check(self, encoding: Encoding, pieces: Pieces, beside: Mapping[Pieces, FinishedFile]) -> LoopReport:
-        """`beside` are the track's other files in the same format."""
+    def _gain_db(self, format: str, first_gain_db: float | None = None) -> float:
+        """Lossless formats hold the same samples, and no format is louder than the first."""
+        if first_gain_db is not None and FORMATS[format].is_lossless:
+            return first_gain_db
+        level = self.arrangement.level(self.roles, self.delivery.rate)
+        gain_db = gain_db_for(level, self.delivery, format, self.arrangement.level_offset_db)
+        return gain_db if first_gain_db is None else min(gain_db, first_gain_db)
 
-        def looping() -> Clip:
-            other = next(file.encoding for file in beside.values() if file.encoding.loop)
-            assert other.loop
-            return Clip(other.heard.samples[:, other.loop.start_frame :], other.heard.rate)
+    def _at_gain(self, format: str, gain_db: float) -> list[FinishedFile]:
+        """The files as far as the first new one that is over the ceiling."""
+        known = {
+            (encoding.layer, encoding.pieces): (encoding, report)
+            for encoding, report in self.settled.files.items()
+            if (encoding.format, encoding.gain_db) == (format, gain_db)
+        }
+        files: list[FinishedFile] = []
+        for layer, role in itertools.product(self.arrangement.layers(), self.roles):
+            if (key := (layer, ROLES[role].pieces)) in known:
+                encoding, report = known[key]
+                files.append(FinishedFile(role, encoding, report or self._checked(encoding, role, files)))
+                continue
+            files.append(file := self._encoded(format, layer, role, gain_db, files))
+            if file.report.true_peak_dbtp > CEILING_DBTP:
+                break
+            known[key] = file.encoding, file.report
+        return files
 
-        return check_file(encoding.heard, pieces, encoding.loop, self.limits, self.hints, looping)
-
-    def _at_gain(self, format: str, gain_db: float, kept: Files) -> tuple[Files, float]:
-        """The files as far as the first new one that is over the ceiling, and by how much it is."""
-        files: Files = {}
-        for pieces in dict.fromkeys(ROLES[role].pieces for role in self.roles):
-            file = kept.get(pieces) or self._as_cut(format, pieces, gain_db)
-            files[pieces] = file = file or self._best(format, pieces, gain_db, files)
-            if file.is_new and file.report.true_peak_dbtp > CEILING_DBTP:
-                return files, file.report.true_peak_dbtp - CEILING_DBTP
-        return files, 0
-
-    def _gain_db(self, format: str) -> float:
-        if self._done:
-            name, files = next(iter(self._done.items()))
-            main = next(iter(files.values()))
-            gain_db, peak_dbtp = (
-                main.encoding.gain_db,
-                max(file.report.true_peak_dbtp for file in files.values()),
-            )
-            if FORMATS[format].headroom_db <= FORMATS[name].headroom_db:
-                return gain_db
-            return min(
-                gain_db,
-                self.levelling.gain_db(Level(main.report.lufs - gain_db, peak_dbtp - gain_db), format),
-            )
-        level, known = None, [self.settled_gain_db]
-        if self.checked and self.music.is_as_cut:
-            cut = self.checked.result
-            level = Level(cut.report.lufs - cut.gain_db, cut.report.true_peak_dbtp - cut.gain_db)
-            known += [cut.gain_db] * (self.levelling == Levelling(TARGET_LUFS))
-        wanted_db = self.levelling.gain_db(self.music.level(self.roles, level), format)
-        near = (gain for gain in known if gain is not None and abs(gain - wanted_db) < SAME_GAIN_DB)
-        return next(near, wanted_db)
-
-    def _best(self, format: str, pieces: Pieces, gain_db: float, beside: Files) -> FinishedFile:
-        """At the first setting that fails no check, or needs less gain; failing that, at the first of all."""
-        clips, tried = [self.music.clip(piece).with_gain(gain_db) for piece in pieces], []
+    def _encoded(
+        self, format: str, layer: str, role: str, gain_db: float, earlier: list[FinishedFile]
+    ) -> FinishedFile:
+        """Encodes at rising quality until the file passes. If it never does, the asked quality is kept."""
+        pieces, tried = ROLES[role].pieces, []
+        clips = [self.arrangement.clip(piece, layer, self.delivery.rate) for piece in pieces]
+        frames = sum(clip.frames for clip in clips)
+        loop = Span(frames - clips[-1].frames, frames) if pieces[-1] == LOOP else None
         for setting in self.delivery.settings_for(format):
-            encoding = Encoding(FORMATS[format].encode(clips, setting), gain_db, self.music.loop_in(pieces))
-            if not (report := self._as_twin(format, encoding, pieces)):
-                _require_frames(encoding, sum(clip.frames for clip in clips))
-                report = self.check(encoding, pieces, beside)
-            tried.append(FinishedFile(encoding, report))
-            if report.true_peak_dbtp > CEILING_DBTP or set(blocking(report.checks)) <= set(self.excused):
+            data = FORMATS[format].encode(clips, gain_db, setting)
+            _require_frames(encoding := Encoding(format, layer, pieces, gain_db, data, loop), frames)
+            report = self._checked(encoding, role, earlier)
+            tried.append(FinishedFile(role, encoding, report))
+            if report.true_peak_dbtp > CEILING_DBTP or set(blocking(report.checks)) <= {
+                *self.settled.excused
+            }:
                 return tried[-1]
         return tried[0]
 
-    def _as_cut(self, format: str, pieces: Pieces, gain_db: float) -> FinishedFile | None:
-        """The cutter's own file, where that is just what is asked for."""
-        if not (self.checked and pieces in (("loop",), ("stinger",)) and self.music.is_as_cut):
-            return None
-        if (format, self.delivery.bits, gain_db) != ("wav", 16, self.checked.result.gain_db):
-            return None
-        if isinstance(wav := self.checked.wav, str):
-            wav = encode_wav(self.music.clip(pieces[0]).with_gain(gain_db))
-            if hashlib.sha256(wav).hexdigest() != self.checked.wav:
-                return None
-        loop = Span(0, self.checked.report.frames) if pieces == ("loop",) else None
-        return FinishedFile(Encoding(wav, gain_db, loop), self.checked.report)
+    def _checked(self, encoding: Encoding, role: str, earlier: list[FinishedFile]) -> LoopReport:
+        level = self.arrangement.level(self.roles, self.delivery.rate)
+        shift_db = self._gain_db(encoding.format) - gain_db_for(level, Delivery(), encoding.format)
+        limits, read_loop = moved_by(self.limits, shift_db), partial(_loop_among, earlier, encoding.layer)
+        return check_file(encoding.clip, role, encoding.loop, limits, self.arrangement.hints, read_loop)
 
-    def _as_twin(self, format: str, encoding: Encoding, pieces: Pieces) -> LoopReport | None:
-        """Lossless formats hold the same samples, which are measured once."""
-        twins = (files[pieces] for files in self._done.values() if FORMATS[format].is_lossless)
-        same = (twin for twin in twins if np.array_equal(twin.encoding.heard.samples, encoding.heard.samples))
-        return next((twin.report for twin in same if twin.is_new), None)
+
+def _loop_among(files: list[FinishedFile], layer: str) -> Clip:
+    looping = next(file.encoding for file in files if file.encoding.loop and file.encoding.layer == layer)
+    assert looping.loop
+    return Clip(looping.clip.samples[:, looping.loop.start_frame :], looping.clip.rate)
 
 
 def _require_frames(encoding: Encoding, frames: int) -> None:
     """FFmpeg misreads the length of a stream that fits in one Ogg page."""
     with suppress(AudioError):
-        if encoding.heard.frames == frames:
+        if encoding.clip.frames == frames:
             return
     raise AudioError(f"as an Ogg it does not decode to its {frames} frames; a file this short needs WAV")

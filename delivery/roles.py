@@ -1,49 +1,101 @@
-"""The files that a track can have in each format. Another file is its row here."""
+"""The files that a track can have in each format. Another file is its row here.
+
+A file has a role, which says what stretch of the music it holds, and a layer, which says whose sound.
+A piece is a stretch that is rendered by itself, and is named after the role that holds just that.
+Manifests store these names, so they keep their spelling.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from delivery.settings import Delivery
 
-Piece = Literal["intro", "loop", "ending", "stinger"]
-Pieces = tuple[Piece, ...]
+LOOP = "loop"
+WITH_INTRO = "with_intro"
+SPLIT_LOOP = "split_loop"
+INTRO = "intro"
+ENDING = "ending"
+STINGER = "stinger"
+FULL = "full"
+
+# Any other layer is a stem, and has the stem's name.
+MIX = ""
+CALM = "calm"
+
+Pieces = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Role:
-    """The file is its `pieces` end to end, and its name ends in `suffix`."""
+    """One kind of file: its `pieces` end to end, under a name that ends in `suffix`.
+
+    For a buyer, `part` is what the file adds to the plain loop, and `guide` says how to play it.
+    """
 
     pieces: Pieces
     suffix: str
     words: str
     is_asked: Callable[[Delivery], bool]
+    part: str = ""
+    guide: str = ""
 
 
 # Those that loop come first, since the others are checked against them.
 ROLES = {
-    "loop": Role(("loop",), "", "loop", lambda _: True),
-    "with_intro": Role(
-        ("intro", "loop"), "_with_intro", "loop with its intro", lambda asked: bool(asked.intro)
+    LOOP: Role((LOOP,), "", "loop", lambda _: True),
+    WITH_INTRO: Role(
+        (INTRO, LOOP),
+        "_with_intro",
+        "loop with its intro",
+        lambda asked: bool(asked.intro),
+        "intro",
+        "plays the intro once, then loops between the points stored in it.",
     ),
-    "split_loop": Role(("loop",), "_loop", "loop", lambda asked: asked.split),
-    "intro": Role(("intro",), "_intro", "intro", lambda asked: asked.split and asked.intro is not False),
-    "ending": Role(
-        ("ending",), "_ending", "ending", lambda asked: asked.split if asked.ending is None else asked.ending
+    SPLIT_LOOP: Role(
+        (LOOP,),
+        "_loop",
+        "loop",
+        lambda asked: asked.split,
+        "",
+        "is the loop again, to queue after the intro.",
     ),
-    "stinger": Role(("stinger",), "", "stinger", lambda _: True),
+    INTRO: Role(
+        (INTRO,),
+        "_intro",
+        "intro",
+        lambda asked: asked.split and asked.intro is not False,
+        "intro",
+        "plays once, and leads straight into the loop.",
+    ),
+    ENDING: Role(
+        (ENDING,),
+        "_ending",
+        "ending",
+        lambda asked: asked.split if asked.ending is None else asked.ending,
+        "ending",
+        "plays once, in place of the next repeat.",
+    ),
+    STINGER: Role((STINGER,), "", "stinger", lambda _: True),
 }
 
 
 def roles_of(delivery: Delivery, *, is_stinger: bool = False) -> list[str]:
-    """Those that are asked for. The first stands for the track."""
+    """Lists the roles that the settings ask for. The first stands for the track."""
     return [
-        name
-        for name, role in ROLES.items()
-        if role.is_asked(delivery) and ("stinger" in role.pieces) == is_stinger
+        name for name, role in ROLES.items() if role.is_asked(delivery) and (name == STINGER) == is_stinger
     ]
 
 
-def pieces_of(delivery: Delivery) -> set[Piece]:
-    """What a looping track's files are made of."""
-    return {piece for name in roles_of(delivery) for piece in ROLES[name].pieces}
+def parts_of(delivery: Delivery) -> Pieces:
+    """Lists the pieces that a looping track's files need beside the loop."""
+    return tuple(sorted({piece for name in roles_of(delivery) for piece in ROLES[name].pieces} - {LOOP}))
+
+
+def suffix_of(role: str, layer: str = MIX) -> str:
+    """Gives what follows the track's name in a file's name, such as `_calm_intro`."""
+    return f"_{layer}" * bool(layer) + ROLES[role].suffix
+
+
+def words_for(role: str, layer: str = MIX) -> str:
+    """Names a file in a sentence, such as "intro" or "calm intro"."""
+    return f"{layer} {ROLES[role].words}".lstrip()

@@ -27,7 +27,10 @@ TEMPLATE = """\
 
 @dataclass(frozen=True)
 class Delivery:
-    """`split` brings the intro and the ending unless they are False. A `rate` of None is the take's."""
+    """The files that are wanted of a track, and their level and encoding.
+
+    `split` brings the intro and the ending unless they are False. With no `rate`, they keep the take's.
+    """
 
     intro: bool | None = None
     ending: bool | None = None
@@ -59,11 +62,19 @@ class Delivery:
         object.__setattr__(self, "formats", tuple(name for name in FORMATS if name in given))
 
     def settings_for(self, format: str) -> tuple[float, ...]:
-        """What its encoder is given. A file that fails a check is tried at the next."""
+        """Lists the bits or qualities to encode at. A file that fails a check is tried at the next."""
         if FORMATS[format].is_lossless:
             return (self.bits,)
         return self.ogg_quality, *(quality for quality in HIGHER_QUALITIES if quality > self.ogg_quality)
 
     def encoding_of(self, format: str) -> tuple[object, ...]:
-        """All that bears on a file's samples, but for the level."""
+        """Gives all that bears on a file's samples, but for the level."""
         return format, self.rate, self.settings_for(format)[0]
+
+    def is_as_auditioned(self, take_rate: int) -> bool:
+        """Says whether its WAV files are encoded as those in which a cut is first checked."""
+        return self.bits == AUDITION.bits and self.rate in (None, take_rate)
+
+
+# How a cut is finished to be judged and listened to, so that the choice of cut never hangs on its delivery.
+AUDITION = Delivery(formats=("wav",), rate=None)

@@ -12,14 +12,14 @@ from audio.records import NO_HINTS, Hints, Pulse, Span
 from checks.verdict import Check, LoopReport, blocking, whole_bars
 from cutter.part_records import Parts
 from cutter.records import Cut
-from delivery.roles import roles_of
+from delivery.roles import LOOP, MIX, roles_of
 from delivery.settings import Delivery
 from release.about import About
 from release.names import stem_number
 from release.origin import Origin
 from support.files import sha256_of
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST_NAME = "manifest.json"
 
 ChosenBy = Literal["rule", "publisher"]
@@ -57,6 +57,7 @@ class AudioFile(StoredFile):
     gain_db: float
     analysis: int
     measured: LoopReport
+    layer: Annotated[str, Meta(pattern=r"^[a-z0-9_]*\Z")] = MIX
 
     def __post_init__(self) -> None:
         if not (0 < self.measured.rate < 1 << 20 and 0 < self.measured.frames < 1 << 32):
@@ -162,8 +163,9 @@ class ReleasedTrack(PlannedTrack):
         all_checks = [self.cut_loop.checks, *(file.measured.checks for file in self.files)]
         return sorted({name for checks in all_checks for name in blocking(checks)})
 
-    def file(self, format: str, role: str = "loop") -> AudioFile | None:
-        return next((file for file in self.files if (file.format, file.role) == (format, role)), None)
+    def file(self, format: str, role: str = LOOP, layer: str = MIX) -> AudioFile | None:
+        """Finds one of its files."""
+        return next((f for f in self.files if (f.format, f.role, f.layer) == (format, role, layer)), None)
 
 
 @dataclass(frozen=True)

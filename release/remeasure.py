@@ -11,6 +11,7 @@ import numpy as np
 from audio.clip import Clip
 from audio.containers.decode import Recording, decode
 from audio.containers.label import label_for, one_line
+from audio.containers.riff import states_tempo
 from audio.loudness import CEILING_DBTP, STEP_S
 from audio.records import Pulse, Span
 from checks.table import CHECKS, Limits
@@ -18,7 +19,8 @@ from checks.verdict import LoopReport
 from cutter.records import ANALYSIS_VERSION
 from delivery.file_checks import check_file
 from delivery.formats import FORMATS, format_of
-from delivery.roles import ROLES
+from delivery.levels import moved_by
+from delivery.roles import LOOP, MIX, ROLES
 from release.bundle import MAX_AUDIO_BYTES, UnreadableError
 from release.names import key_fits, same_pulse, stem_is_true
 from release.verify import AudioClaim, BrokenClaim
@@ -36,21 +38,21 @@ Finding = tuple[str, str]
 
 
 def remeasure(claim: AudioClaim) -> list[BrokenClaim]:
-    """After a change to the analysis, only measures with a fixed definition can fault a file."""
+    """Lists what a file does not bear out.
+
+    After a change to the analysis, only measures with a fixed definition can fault a file.
+    """
     where, track, file = claim.bundle.path.name, claim.track, claim.file
-    own: dict[str, Any] = {
-        f.name: claim.own_limits[f.name] for f in fields(Limits) if f.name in claim.own_limits
-    }
     is_same_analysis = file.analysis == ANALYSIS_VERSION
     # The tempo and key are the plain loop's.
-    has_music = is_same_analysis and file.role == "loop"
+    has_music = is_same_analysis and (file.role, file.layer) == (LOOP, MIX)
     if file.role not in ROLES or file.format not in FORMATS:
         return [BrokenClaim(where, file.name, "audio", "this loopkiln knows no such format or role")]
     try:
         data = claim.bundle.read(file.name, MAX_AUDIO_BYTES)
         recording = decode(data)
         loop = (recording.loop_points or Span(0, recording.clip.frames)) if file.loop else None
-        check = partial(check_file, recording.clip, ROLES[file.role].pieces, loop, Limits(**own))
+        check = partial(check_file, recording.clip, file.role, loop, _limits_of(claim))
         report = check(track.hints, partial(_plain_loop, claim))
         if has_music and (pulse := track.pulse) and not same_pulse(pulse, report.pulse):
             # Another CPU may count the same beat at half or double the speed.
@@ -67,8 +69,21 @@ def remeasure(claim: AudioClaim) -> list[BrokenClaim]:
     return [BrokenClaim(where, file.name, *finding) for finding in found]
 
 
+def _limits_of(claim: AudioClaim) -> Limits:
+    """The seller's limits, moved as far as the file's own `rms` check shows that its level moved them."""
+    own: dict[str, Any] = {
+        f.name: claim.own_limits[f.name] for f in fields(Limits) if f.name in claim.own_limits
+    }
+    limits, rms = Limits(**own), claim.file.measured.checks.get("rms")
+    return (
+        moved_by(limits, rms.limit[0] - limits.rms_min_dbfs)
+        if rms and isinstance(rms.limit, tuple)
+        else limits
+    )
+
+
 def _plain_loop(claim: AudioClaim) -> Clip:
-    if not (file := claim.track.file(claim.file.format)):
+    if not (file := claim.track.file(claim.file.format, LOOP, claim.file.layer)):
         raise ValueError("the manifest lists no loop for this part to join")
     return decode(claim.bundle.read(file.name, MAX_AUDIO_BYTES)).clip
 
@@ -135,7 +150,9 @@ def _arithmetic(claim: AudioClaim, report: LoopReport) -> Iterator[Finding]:
     track, pulse = claim.track, claim.track.bar_pulse
     if pulse and claim.file.loop and abs(60 * pulse.beats / report.loop_seconds - pulse.bpm) > 0.1:
         yield "tempo", f"{_tempo(pulse)} does not fit its length of {report.loop_seconds:.2f} s"
-    if claim.file.role == "loop" and not stem_is_true(track.stem, track.pulse, claim.file.measured.key):
+    if claim.file is track.file(claim.file.format) and not stem_is_true(
+        track.stem, track.pulse, claim.file.measured.key
+    ):
         yield "name", "its name does not agree with the manifest's tempo and key"
 
 
@@ -143,7 +160,7 @@ def _labels(claim: AudioClaim, data: bytes, recording: Recording) -> Iterator[st
     file, tags, found = claim.file, claim.track.tags, recording.tags
     if format_of(data) != file.format:
         yield f"it is not the {file.format.upper()} that its name says"
-    elif not FORMATS[file.format].states_tempo(data, label_for(tags, file.loop, claim.track.bar_pulse)):
+    elif file.format == "wav" and not states_tempo(data, label_for(tags, file.loop, claim.track.bar_pulse)):
         yield "its tempo chunk is not the manifest's"
     if recording.loop_points != file.loop or recording.points_fault:
         yield "its loop points are not the manifest's"

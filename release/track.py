@@ -1,5 +1,6 @@
 """One track's files: kept from an earlier release where that can be, and made afresh where not."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,14 +11,16 @@ from audio.clip import Clip
 from audio.containers.decode import decode
 from audio.containers.label import label_for
 from audio.loudness import Level
-from audio.records import Pulse
+from audio.records import Pulse, Span
+from checks.table import CHECKS
 from checks.verdict import LoopReport, blocking, whole_bars
 from cutter.records import ANALYSIS_VERSION
-from delivery.arrangement import Music
-from delivery.finish import Encoding, Files, FinishedFile, Finisher
+from delivery.arrangement import Arrangement
+from delivery.finish import Encoding, FinishedFile, Settled, finish
 from delivery.formats import FORMATS
-from delivery.levels import Levelling
-from delivery.roles import ROLES, Pieces
+from delivery.levels import gain_db_for
+from delivery.roles import MIX, ROLES, Pieces, suffix_of, words_for
+from delivery.settings import AUDITION, Delivery
 from release.bundle import Bundle
 from release.manifest import AudioFile, PlannedTrack, ReleasedTrack, StoredFile
 from release.names import as_measured, key_fits, loop_stem, plain_stem, same_pulse, stem_is_true
@@ -26,18 +29,27 @@ from support.errors import AudioError
 from support.files import sha256_of
 
 OUTLINE_SLICES = 240
+# Two measurements of the same music give gains this near, and no change of a setting does.
+SAME_GAIN_DB = 0.02
 
 
 @dataclass(frozen=True)
 class EarlierFile:
-    """Buyers have it, whether or not its zip is still here."""
+    """A file that buyers have, whether or not its zip is still here."""
 
     file: AudioFile
     release: EarlierTrack
 
     @cached_property
-    def data(self) -> bytes | None:
-        return Bundle(self.release.zips[self.file.format]).intact(self.file)
+    def encoding(self) -> Encoding | None:
+        """Its bytes, if its zip still holds them."""
+        file, data = self.file, Bundle(self.release.zips[self.file.format]).intact(self.file)
+        pieces = ROLES[file.role].pieces
+        return Encoding(file.format, file.layer, pieces, file.gain_db, data, file.loop) if data else None
+
+
+EarlierFiles = dict[tuple[str, str, Pieces], EarlierFile]
+"""By format, layer and pieces."""
 
 
 def make_track(folder: Path, job: TrackJob) -> ReleasedTrack | str:
@@ -49,77 +61,63 @@ def make_track(folder: Path, job: TrackJob) -> ReleasedTrack | str:
 
 
 def level_of(job: TrackJob) -> Level | None:
-    """Before any gain. None where the take cannot be used, which `make_track` will explain."""
+    """Measures the track before any gain. A take that cannot be used is left for `make_track` to explain."""
     try:
-        return (music := _music(job)).level(music.possible(job.track.roles))
+        return _level(job, _arrangement(job))
     except AudioError:
         return None
 
 
 def _make_track(folder: Path, job: TrackJob) -> ReleasedTrack:
-    before = job.earlier[0].track if job.earlier else None
-    hints = replace(before.hints, ambience=job.track.hints.ambience) if before else job.track.hints
-    track, music = replace(job.track, hints=hints), _music(job)
-    finisher = Finisher(
-        music,
-        music.possible(track.roles),
-        track.delivery,
-        _levelling(track, job.even_lufs),
-        job.limits,
-        hints,
-        excused=track.cut_loop.waived,
-        checked=job.checked if hints == job.track.hints else None,
-        settled_gain_db=job.gain_db,
-    )
-    earlier = {name: _earlier_files(job, name) for name in track.delivery.formats}
-    made = {name: _finished(job, finisher, name, files) for name, files in earlier.items()}
-    main = finisher.roles[0]
-    reports = [files[main].report for files in made.values()]
-    unsold = [
-        files[main].report
-        for name, files in made.items()
-        if not _is_sold(files[main], earlier[name].get(ROLES[main].pieces))
-    ]
+    arrangement, earlier = _arrangement(job), _earlier_files(job)
+    delivery = _delivery(job.track, job.even_lufs)
+    finished = finish(arrangement, delivery, job.limits, job.track.roles, _settled(job, arrangement, earlier))
+    sold = {file.encoding: old for file in finished if (old := _as_sold(file.encoding, earlier))}
+    mains = [file for file in finished if (file.role, file.encoding.layer) == (finished[0].role, MIX)]
+    for file in finished:
+        # With the manifests gone, the pin speaks for the track's main files alone.
+        if not (file.encoding in sold or (not job.earlier and job.buyers_have_it and file in mains)):
+            _refuse_failing(job, file, is_main=file in mains)
+
     # What buyers were told stands, unless a file that they do not have yet would make it false.
+    before, reports = job.earlier[0].track if job.earlier else None, [file.report for file in mains]
+    unsold = [file.report for file in mains if file.encoding not in sold]
     told = before if before and all(_agrees(before, report) for report in unsold) else None
     pulse, key = (told.pulse, told.key) if told else _pulse_and_key(job, reports)
-    stem = _stem(job, told, pulse, key, reports)
-    bar_pulse = whole_bars(replace(reports[0], pulse=pulse))
+    stem, bar_pulse = _stem(job, told, pulse, key, reports), whole_bars(replace(reports[0], pulse=pulse))
 
     files = []
-    for role in finisher.roles:
-        for name in made:
-            file, old = made[name][role], earlier[name].get(ROLES[role].pieces)
-            encoding, data = file.encoding, file.encoding.data
-            if file.is_new or not (
-                old and (old.release.track.tags, old.release.track.pulse) == (job.tags, pulse)
-            ):
-                data = FORMATS[name].labelled(data, label_for(job.tags, encoding.loop, bar_pulse))
-            stored = StoredFile.of(f"{stem}{ROLES[role].suffix}.{name}", data)
-            (folder / stored.name).write_bytes(data)
-            # The name, tempo and key stay as they were found, so they remain the old analysis's word.
-            analysis = old.file.analysis if old and _is_sold(file, old) else ANALYSIS_VERSION
-            facts = (name, role, encoding.loop, encoding.gain_db, analysis, file.report)
-            files.append(AudioFile(stored.name, stored.size_bytes, stored.sha256, *facts))
+    for file in sorted(finished, key=lambda file: (file.encoding.layer, list(ROLES).index(file.role))):
+        encoding, data, old = file.encoding, file.encoding.data, sold.get(file.encoding)
+        was_told = old and (old.release.track.tags, old.release.track.pulse) == (job.tags, pulse)
+        if not (old and was_told and encoding is old.encoding):
+            data = FORMATS[encoding.format].labelled(data, label_for(job.tags, encoding.loop, bar_pulse))
+        stored = StoredFile.of(f"{stem}{suffix_of(file.role, encoding.layer)}.{encoding.format}", data)
+        (folder / stored.name).write_bytes(data)
+        # The name, tempo and key stay as they were found, so they remain the old analysis's word.
+        analysis = old.file.analysis if old else ANALYSIS_VERSION
+        facts = (encoding.format, file.role, encoding.loop, encoding.gain_db, analysis, file.report)
+        files.append(AudioFile(stored.name, stored.size_bytes, stored.sha256, *facts, encoding.layer))
     return ReleasedTrack(
-        **vars(track),
+        **vars(replace(job.track, hints=arrangement.hints)),
         stem=stem,
         tags=job.tags,
         pulse=pulse,
         key=key,
-        outline=before.outline if before else _outline(music.clip(ROLES[main].pieces[0])),
+        outline=before.outline if before else _outline(arrangement.clip(finished[0].encoding.pieces[0])),
         files=tuple(files),
-        notes=music.notes(track.roles),
-        parts=music.parts,
+        notes=arrangement.notes(job.track.roles),
+        parts=arrangement.parts,
         even_lufs=job.even_lufs,
     )
 
 
-def _music(job: TrackJob) -> Music:
-    parts = next((earlier.track.parts for earlier in job.earlier if earlier.track.parts), None)
-    return Music(
-        partial(_unchanged_take, job), job.track.cut, job.track.delivery.rate, parts, mixes_down=True
-    )
+def _arrangement(job: TrackJob) -> Arrangement:
+    """A track that buyers have keeps the parts and the hints that it was first measured with."""
+    track, parts = job.track, next((old.track.parts for old in job.earlier if old.track.parts), None)
+    hints = replace(job.earlier[0].track.hints, ambience=track.hints.ambience) if job.earlier else track.hints
+    read_take = partial(_unchanged_take, job)
+    return Arrangement(read_take, track.cut, hints, parts, track.level_offset_db, mixes_down=True)
 
 
 def _unchanged_take(job: TrackJob) -> Clip:
@@ -128,55 +126,69 @@ def _unchanged_take(job: TrackJob) -> Clip:
     return decode(job.take).clip
 
 
-def _levelling(track: PlannedTrack, even_lufs: float | None) -> Levelling:
-    return Levelling(track.delivery.lufs if even_lufs is None else even_lufs, track.level_offset_db)
+def _level(job: TrackJob, arrangement: Arrangement) -> Level:
+    return arrangement.level(arrangement.possible(job.track.roles), job.track.delivery.rate)
 
 
-def _earlier_files(job: TrackJob, format: str) -> dict[Pieces, EarlierFile]:
-    """Those that were made under today's settings, at the newest of their gains. Intact ones come first."""
-    asked = job.track.delivery.encoding_of(format), _levelling(job.track, job.even_lufs)
-    found = [
-        EarlierFile(file, release)
-        for release in job.earlier
-        if (release.track.delivery.encoding_of(format), _levelling(release.track, release.track.even_lufs))
-        == asked
-        for file in release.track.files
-        if file.format == format and file.role in ROLES
-    ]
-    files: dict[Pieces, EarlierFile] = {}
-    for old in found:
-        known = files.get(pieces := ROLES[old.file.role].pieces)
-        if old.file.gain_db == found[0].file.gain_db and not (known and known.data):
-            files[pieces] = old
+def _delivery(track: PlannedTrack, even_lufs: float | None) -> Delivery:
+    return track.delivery if even_lufs is None else replace(track.delivery, lufs=even_lufs)
+
+
+def _earlier_files(job: TrackJob) -> EarlierFiles:
+    """Those that were made under today's settings, at each format's newest gain. Intact ones come first."""
+
+    def settings(track: PlannedTrack, even_lufs: float | None, format: str) -> object:
+        return track.delivery.encoding_of(format), even_lufs or track.delivery.lufs, track.level_offset_db
+
+    files: EarlierFiles = {}
+    gains_db: dict[str, float] = {}
+    for release, file in ((old, its) for old in job.earlier for its in old.track.files):
+        if file.format not in job.track.delivery.formats or file.role not in ROLES:
+            continue
+        then = settings(release.track, release.track.even_lufs, file.format)
+        if then == settings(job.track, job.even_lufs, file.format):
+            known = files.get(key := (file.format, file.layer, ROLES[file.role].pieces))
+            if gains_db.setdefault(file.format, file.gain_db) == file.gain_db and not (
+                known and known.encoding
+            ):
+                files[key] = EarlierFile(file, release)
     return files
 
 
-def _finished(
-    job: TrackJob, finisher: Finisher, format: str, earlier: dict[Pieces, EarlierFile]
-) -> dict[str, FinishedFile]:
-    """Only new limits mean a new check of a file that is kept."""
-    kept: Files = {}
-    for pieces, old in earlier.items():
-        if old.data:
-            encoding, report = Encoding(old.data, old.file.gain_db, old.file.loop), old.file.measured
-            if not old.release.has_same_limits and (encoding.loop or kept or pieces == ("stinger",)):
-                report = finisher.check(encoding, pieces, kept)
-            kept[pieces] = FinishedFile(encoding, report, is_new=False)
-    gain_db = next((old.file.gain_db for old in earlier.values()), None)
-    files = finisher.finish(format, kept, gain_db)
-    for role, file in files.items():
-        if job.earlier:
-            buyers_have_it = _is_sold(file, earlier.get(ROLES[role].pieces))
-        else:
-            # With the manifests gone, the pin speaks for the track's main file alone.
-            buyers_have_it = job.buyers_have_it and role == finisher.roles[0]
-        if not buyers_have_it:
-            _refuse_failing(job, role, format, file.report)
-    return files
+def _settled(job: TrackJob, arrangement: Arrangement, earlier: EarlierFiles) -> Settled:
+    """The files that buyers have, which only new limits check again, and the loop that `check` wrote."""
+    files: dict[Encoding, LoopReport | None] = dict(_checked_loop(job))
+    for old in earlier.values():
+        if old.encoding:
+            files[old.encoding] = old.file.measured if old.release.has_same_limits else None
+    gains_db, first = (
+        {old.file.format: old.file.gain_db for old in earlier.values()},
+        job.track.delivery.formats[0],
+    )
+    if job.gain_db is not None and first not in gains_db:
+        delivery = _delivery(job.track, job.even_lufs)
+        wanted_db = gain_db_for(_level(job, arrangement), delivery, first, job.track.level_offset_db)
+        gains_db |= {first: job.gain_db} if abs(job.gain_db - wanted_db) < SAME_GAIN_DB else {}
+    return Settled(files, gains_db, job.track.cut_loop.waived)
 
 
-def _is_sold(file: FinishedFile, old: EarlierFile | None) -> bool:
-    return old is not None and old.file.gain_db == file.encoding.gain_db
+def _checked_loop(job: TrackJob) -> dict[Encoding, LoopReport]:
+    if not job.checked or job.earlier:
+        return {}
+    (path, result), track = job.checked, job.track
+    report, data = result.report, path.read_bytes()
+    is_same = track.delivery.is_as_auditioned(report.rate) and report.channels <= 2
+    if not is_same or hashlib.sha256(data).hexdigest() != track.cut_loop.sha256:
+        return {}
+    loop = None if track.is_stinger else Span(0, report.frames)
+    checks = {name: check for name, check in report.checks.items() if CHECKS[name].in_file}
+    encoding = Encoding(AUDITION.formats[0], MIX, ROLES[track.roles[0]].pieces, result.gain_db, data, loop)
+    return {encoding: replace(report, checks=checks)}
+
+
+def _as_sold(encoding: Encoding, earlier: EarlierFiles) -> EarlierFile | None:
+    old = earlier.get((encoding.format, encoding.layer, encoding.pieces))
+    return old if old and old.file.gain_db == encoding.gain_db else None
 
 
 def _agrees(track: ReleasedTrack, report: LoopReport) -> bool:
@@ -184,11 +196,13 @@ def _agrees(track: ReleasedTrack, report: LoopReport) -> bool:
     return has_pulse and (not track.key or key_fits(track.key, report.key))
 
 
-def _refuse_failing(job: TrackJob, role: str, format: str, report: LoopReport) -> None:
-    if failed := [check for check in blocking(report.checks) if check not in job.track.cut_loop.waived]:
-        faults = "; ".join(f"{report.checks[check].note} ({check})" for check in failed)
-        part = "" if role == job.track.roles[0] else f"{ROLES[role].words} as "
-        raise AudioError(f"its {part}{format.upper()} fails once encoded: {faults}")
+def _refuse_failing(job: TrackJob, file: FinishedFile, *, is_main: bool) -> None:
+    waived, checks = job.track.cut_loop.waived, file.report.checks
+    failed = [name for name in blocking(checks) if name not in waived]
+    if failed and (is_main or "parts" not in waived):
+        faults = "; ".join(f"{checks[name].note} ({name})" for name in failed)
+        part = "" if is_main else f"{words_for(file.role, file.encoding.layer)} as "
+        raise AudioError(f"its {part}{file.encoding.format.upper()} fails once encoded: {faults}")
 
 
 def _pulse_and_key(job: TrackJob, reports: list[LoopReport]) -> tuple[Pulse | None, str | None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from audio.containers.label import Tags
 from checks.table import Limits
-from delivery.checked import CheckedLoop
+from cutter.records import CutResult
 from release.manifest import PlannedTrack, ReleasedTrack
 
 
@@ -20,9 +20,10 @@ class EarlierTrack:
 
 @dataclass(frozen=True)
 class TrackJob:
-    """`gain_db` and `stem` are those of the track's last release. `earlier` is newest first.
+    """One track to make the files of. `earlier` is newest first, and `checked` is what `check` wrote.
 
-    `expected_key` is named only if the audio agrees. A file that buyers have is refused for no check.
+    `gain_db` and `stem` are those of the track's last release. `expected_key` is named only if the audio
+    agrees. A file that buyers have is refused for no check.
     """
 
     track: PlannedTrack
@@ -35,5 +36,5 @@ class TrackJob:
     stem: str | None = None
     buyers_have_it: bool = False
     earlier: tuple[EarlierTrack, ...] = ()
-    checked: CheckedLoop | None = None
+    checked: tuple[Path, CutResult] | None = None
     even_lufs: float | None = None

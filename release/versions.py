@@ -27,7 +27,12 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def decode_manifest(data: bytes, where: object) -> Manifest:
-    return decode_stored(data, where, {1: _from_format_1, FORMAT: lambda new: msgspec.convert(new, Manifest)})
+    return decode_stored(data, where, {1: _from_format_1, 2: _as_it_is, FORMAT: _as_it_is})
+
+
+def _as_it_is(fields: dict[str, Any]) -> Manifest:
+    """Format 3 only adds fields to format 2."""
+    return msgspec.convert(fields, Manifest)
 
 
 def _from_format_1(old: dict[str, Any]) -> Manifest:

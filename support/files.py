@@ -49,7 +49,7 @@ def written_atomically(path: Path, *, durable: bool = True) -> Iterator[BinaryIO
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
-        with partial.open("xb") as file:
+        with partial.open("x+b") as file:
             yield file
             if durable:
                 file.flush()

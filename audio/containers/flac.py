@@ -1,25 +1,42 @@
 """FLAC: encoding it, and changing its comments and nothing else."""
 
 import io
+from collections.abc import Sequence
 
-import numpy as np
 import soundfile
 
-from audio.containers.comments import Edit, edited
+from audio.clip import Clip
+from audio.containers.comments import Edit, edited, labelling, pointing
+from audio.containers.label import Label
+from audio.containers.wav import joined_pcm
+from audio.records import Span
 
 COMMENT_BLOCK = 4
 LAST_BLOCK = 0x80
 NO_COMMENTS = bytes(8)
 
 
-def encode_flac(pcm: np.ndarray, rate: int) -> bytes:
-    """`pcm` is from `audio.containers.wav.quantised`."""
+def encode(pieces: Sequence[Clip], gain_db: float, bits: float) -> bytes:
+    """Encodes the pieces end to end."""
     encoded = io.BytesIO()
-    soundfile.write(encoded, pcm, rate, "PCM_16" if pcm.itemsize == 2 else "PCM_24", format="FLAC")
+    soundfile.write(
+        encoded, joined_pcm(pieces, bits, gain_db), pieces[0].rate, f"PCM_{bits:g}", format="FLAC"
+    )
     return encoded.getvalue()
 
 
+def labelled(flac: bytes, label: Label) -> bytes:
+    """Replaces the file's loop points and tags."""
+    return with_comments(flac, labelling(label))
+
+
+def with_points(flac: bytes, loop: Span) -> bytes:
+    """Replaces the file's loop points, and nothing else."""
+    return with_comments(flac, pointing(loop))
+
+
 def with_comments(flac: bytes, edit: Edit) -> bytes:
+    """Edits the comments, and keeps every other block."""
     blocks, at, is_last = [], 4, False
     while not is_last:
         is_last, size = bool(flac[at] & LAST_BLOCK), int.from_bytes(flac[at + 1 : at + 4])

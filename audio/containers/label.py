@@ -1,7 +1,6 @@
 """What a file says of itself: its loop points, tempo and tags. Nothing heavy is imported here."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from audio.records import Pulse, Span
@@ -22,13 +21,6 @@ class Tags:
     def terms(self) -> str:
         """For formats that have one tag for both."""
         return "; ".join(filter(None, (self.copyright, self.licence)))
-
-    @staticmethod
-    def of_take(found: Mapping[str, str], fallback_title: str, software: str, comment: str) -> "Tags":
-        """`found` are a decoded file's tags."""
-        title, artist, notice = (one_line(found.get(name, "")) for name in ("title", "artist", "copyright"))
-        licence = one_line(found.get("license") or found.get("licence", ""))
-        return Tags(title or fallback_title, artist, licence, software, notice, comment)
 
 
 @dataclass(frozen=True)

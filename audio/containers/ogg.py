@@ -3,6 +3,7 @@
 A remux by FFmpeg would merge repeated tags, rename others, and turn a cover into a stream.
 """
 
+import mmap
 import struct
 import zlib
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class Page(NamedTuple):
-    """`lacing` gives the sizes of the body's segments. One that is not `FULL` ends a packet."""
+    """One Ogg page. `lacing` gives the sizes of the body's segments: one under `FULL` ends a packet."""
 
     flags: int
     granule: int
@@ -29,7 +30,7 @@ class Page(NamedTuple):
 
 
 def with_comments(ogg: bytes, edit: Edit) -> bytes:
-    """Raises ValueError for a file that is not one plain Vorbis stream."""
+    """Edits the comments. Raises ValueError for a file that is not one plain Vorbis stream."""
     first, *rest = _pages(ogg)
     lacing, body, used = b"", b"", 0
     # The comments and the codebooks are the second and third packets, and audio starts on a new page.
@@ -45,9 +46,15 @@ def with_comments(ogg: bytes, edit: Edit) -> bytes:
     return b"".join(_written(page, number) for number, page in enumerate(pages))
 
 
-def _pages(ogg: bytes) -> Iterator[Page]:
+def fix_serial_number(ogg: mmap.mmap) -> None:
+    """Replaces, in place, the random number that libsndfile gives a stream, so that its bytes repeat."""
+    for number, page in enumerate(_pages(ogg)):
+        ogg.write(_written(page._replace(serial=0), number))
+
+
+def _pages(ogg: bytes | mmap.mmap) -> Iterator[Page]:
     at = 0
-    while ogg.startswith(b"OggS", at):
+    while ogg[at : at + 4] == b"OggS":
         _, _, flags, granule, serial, _, _, segments = HEADER.unpack_from(ogg, at)
         start = at + HEADER.size + segments
         lacing = ogg[start - segments : start]

@@ -1,10 +1,11 @@
-"""Loop points, tempo and tags as a WAV's chunks."""
+"""WAV files, with their loop points, tempo and tags as RIFF chunks."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from audio.clip import Clip
 from audio.containers.label import Label, one_line
-from audio.containers.wav import append_chunks, riff_chunk
+from audio.containers.wav import append_chunks, joined_pcm, riff_chunk, wav_of
 from audio.records import Span
 
 MIDDLE_C = 60
@@ -12,7 +13,13 @@ ACID_STRETCH = 4
 OUR_CHUNKS = (b"smpl", b"acid", b"LIST")
 
 
+def encode(pieces: Sequence[Clip], gain_db: float, bits: float) -> bytes:
+    """Encodes the pieces end to end."""
+    return wav_of(joined_pcm(pieces, bits, gain_db), pieces[0].rate)
+
+
 def labelled(wav: bytes, label: Label) -> bytes:
+    """Replaces a WAV's loop points, tempo and tags."""
     chunks = {b"smpl": _smpl(wav, label.loop)} if label.loop else {}
     if pulse := label.pulse:
         # The root note is not flagged as valid, so that no editor transposes the music on import.
@@ -31,10 +38,12 @@ def labelled(wav: bytes, label: Label) -> bytes:
 
 
 def with_points(wav: bytes, loop: Span) -> bytes:
+    """Replaces a WAV's loop points, and nothing else."""
     return _replaced(wav, (b"smpl",), {b"smpl": _smpl(wav, loop)})
 
 
 def states_tempo(wav: bytes, label: Label) -> bool:
+    """Says whether a WAV holds the label's tempo and no other."""
     return _chunk(wav, b"acid")[20:24] == (struct.pack("<f", label.pulse.bpm) if label.pulse else b"")
 
 

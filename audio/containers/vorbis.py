@@ -1,12 +1,17 @@
 """Ogg Vorbis, the same bytes every time."""
 
 import io
+from collections.abc import Sequence
 
 import av
 import numpy as np
 import soundfile
 
 from audio.clip import Clip
+from audio.containers.comments import labelling, pointing
+from audio.containers.label import Label
+from audio.containers.ogg import with_comments
+from audio.records import Span
 
 # One large write overflows libsndfile's stack.
 WRITE_FRAMES = 8192
@@ -20,8 +25,11 @@ CHANNEL_ORDER = {
 }
 
 
-def encode_vorbis(clip: Clip, quality: float) -> bytes:
-    """`quality` runs from 0 to 10, as oggenc's does."""
+def encode(pieces: Sequence[Clip], gain_db: float, quality: float) -> bytes:
+    """Encodes the pieces end to end. `quality` runs from 0 to 10, as oggenc's does."""
+    clip = Clip(np.concatenate([piece.samples for piece in pieces], axis=1), pieces[0].rate).with_gain(
+        gain_db
+    )
     order = list(CHANNEL_ORDER.get(clip.channels, range(clip.channels)))
     encoded = io.BytesIO()
     with soundfile.SoundFile(
@@ -31,6 +39,16 @@ def encode_vorbis(clip: Clip, quality: float) -> bytes:
             file.write(np.ascontiguousarray(clip.samples[order, first : first + WRITE_FRAMES].T))
     # FFmpeg misreads the length of a stream that fits in one page, and its own pages last a second.
     return _repaged(encoded.getvalue(), page_s=min(1, clip.seconds / 1.25))
+
+
+def labelled(ogg: bytes, label: Label) -> bytes:
+    """Replaces the file's loop points and tags."""
+    return with_comments(ogg, labelling(label))
+
+
+def with_points(ogg: bytes, loop: Span) -> bytes:
+    """Replaces the file's loop points, and nothing else."""
+    return with_comments(ogg, pointing(loop))
 
 
 def _repaged(ogg: bytes, page_s: float) -> bytes:

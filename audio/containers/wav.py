@@ -4,7 +4,7 @@ import io
 import itertools
 import struct
 import wave
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -16,38 +16,30 @@ FRAMES_AT_ONCE = DITHER_FRAMES // 4
 
 
 def encode_wav(clip: Clip) -> bytes:
+    """Encodes a clip as a 16-bit WAV with no tags."""
     return wav_of(quantised(clip), clip.rate)
 
 
-def wav_and_samples(clip: Clip, gain_db: float) -> tuple[bytes, Clip]:
-    """What `encode_wav` gives after that gain, and what that decodes to, in one pass."""
-    pcm, heard = np.empty((clip.frames, clip.channels), "<i2"), np.empty(clip.samples.shape, np.float32)
-    for channel, frames, steps in _rounded(clip, 16, gain_db):
-        pcm[frames, channel] = steps
-        np.multiply(steps, np.float32(2**-15), out=heard[channel, frames])
-    return wav_of(pcm, clip.rate), Clip(heard, clip.rate)
-
-
-def quantised(clip: Clip, bits: int = 16) -> np.ndarray:
-    """Of shape (frames, channels): int16 with seeded triangular dither, or 24 bits at the top of an int32."""
-    pcm = np.empty((clip.frames, clip.channels), "<i2" if bits == 16 else "<i4")
-    for channel, frames, steps in _rounded(clip, bits):
-        pcm[frames, channel] = steps
-    return pcm if bits == 16 else pcm << 8
-
-
-def _rounded(clip: Clip, bits: int, gain_db: float = 0) -> Iterator[tuple[int, slice, Samples]]:
-    full_scale = 1 << bits - 1
+def quantised(clip: Clip, bits: int = 16, gain_db: float = 0) -> np.ndarray:
+    """Gives PCM of shape (frames, channels): int16 with seeded dither, or 24 bits at the top of an int32."""
+    pcm, full_scale = np.empty((clip.frames, clip.channels), "<i2" if bits == 16 else "<i4"), 1 << bits - 1
     for first, channel in itertools.product(range(0, clip.frames, FRAMES_AT_ONCE), range(clip.channels)):
         frames = slice(first, first + FRAMES_AT_ONCE)
         steps = clip.samples[channel, frames] * np.float32(full_scale * db_to_amplitude(gain_db))
         if bits == 16:
             steps += _dither(channel)[first % DITHER_FRAMES :][: len(steps)]
-        yield channel, frames, np.rint(steps, out=steps).clip(-full_scale, full_scale - 1, out=steps)
+        pcm[frames, channel] = np.rint(steps, out=steps).clip(-full_scale, full_scale - 1, out=steps)
+    return pcm if bits == 16 else pcm << 8
+
+
+def joined_pcm(pieces: Sequence[Clip], bits: float, gain_db: float) -> np.ndarray:
+    """Quantises pieces end to end. Each is dithered by itself, so it has the same samples in every file."""
+    first, *others = (quantised(piece, int(bits), gain_db) for piece in pieces)
+    return np.concatenate([first, *others]) if others else first
 
 
 def wav_of(pcm: np.ndarray, rate: int) -> bytes:
-    """Plain PCM, since Godot refuses the extensible header."""
+    """Wraps PCM in the plain WAV header, since Godot refuses the extensible header."""
     frames, channels = pcm.shape
     packed = pcm if pcm.itemsize == 2 else pcm.view(np.uint8).reshape(-1, 4)[:, 1:].copy()
     buffer = io.BytesIO()
@@ -58,10 +50,12 @@ def wav_of(pcm: np.ndarray, rate: int) -> bytes:
 
 
 def riff_chunk(name: bytes, body: bytes | memoryview) -> bytes:
+    """Makes one chunk of a RIFF file, padded to an even length."""
     return b"".join([name, struct.pack("<I", len(body)), body, b"\0" * (len(body) % 2)])
 
 
 def append_chunks(wav: bytes, chunks: Iterable[bytes]) -> bytes:
+    """Adds chunks to the end of a WAV, and corrects its stated length."""
     parts: list[bytes | memoryview] = [memoryview(wav)[8:], *chunks]
     return b"".join([b"RIFF", struct.pack("<I", sum(map(len, parts))), *parts])
 

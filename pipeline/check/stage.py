@@ -18,6 +18,9 @@ from support.errors import LoopkilnError
 
 # A file that has not changed for this long is taken to be whole.
 QUIET_S = 1.0
+SEARCH = Elsewhere("pipeline.check.take_jobs:search_take")
+CUT = Elsewhere("pipeline.check.take_jobs:cut_take")
+LOOK_FOR_VOICE = Elsewhere("pipeline.check.voice_job:look_for_voice")
 
 
 def check_pack(
@@ -29,16 +32,17 @@ def check_pack(
     voices: bool = True,
     rivals: bool = True,
 ) -> PackState:
-    """The caller holds the pack's lock. Each result is stored as it comes, so a stop loses nothing.
+    """Brings every take's results up to date. Each is stored as it comes, so a stop loses nothing.
 
+    The caller holds the pack's lock.
     Without `rivals`, a take's loop is rendered and checked only once no other can score more.
     """
     reading = Survey(pack, Hashes(pack), _still_arriving(pack))
     # Decisions that a migration, a rename or a manifest brought back are stored before loops/ changes.
     write_picks(pack, reading.picks)
     tracks = {track.id: reading.track_state(track) for track in pack.tracks}
-    waiting: deque[tuple[str, TakeJob]] = deque()
-    asked: set[tuple[str, Path]] = set()
+    waiting: deque[tuple[Elsewhere, TakeJob]] = deque()
+    asked: set[tuple[Elsewhere, Path]] = set()
     unfinished: Counter[str] = Counter()
     model_errors: list[LoopkilnError] = []
 
@@ -47,7 +51,7 @@ def check_pack(
         for step, takes in _steps(state, rivals=rivals, every_voice=every_voice):
             if not (takes := [take for take in takes if (step, take.path) not in asked]):
                 continue
-            if step != "look_for_voice" or (voices and _has_models(workers, model_errors)):
+            if step != LOOK_FOR_VOICE or (voices and _has_models(workers, model_errors)):
                 waiting.extend((step, (take, pack.config.settings_of(state.track))) for take in takes)
                 asked.update((step, take.path) for take in takes)
                 unfinished[state.track.id] += len(takes)
@@ -56,9 +60,7 @@ def check_pack(
     try:
         for track_id in tracks.keys() if track_ids is None else track_ids:
             ask(tracks[track_id])
-        for (_, (take, _)), is_whole in workers.drain(
-            "Checking", Elsewhere("pipeline.check.take_jobs:do"), waiting
-        ):
+        for (_, (take, _)), is_whole in workers.drain("Checking", _do, waiting):
             reading.arriving.update([] if is_whole else [take.path])
             unfinished[track_id := take.path.parent.name] -= 1
             if not unfinished[track_id]:
@@ -74,15 +76,22 @@ def check_pack(
     return state
 
 
-def _steps(state: TrackState, *, rivals: bool, every_voice: bool) -> Iterator[tuple[str, list[TakeState]]]:
-    """Each step of `take_jobs` in order, with the takes that need it."""
+def _do(step: tuple[Elsewhere, TakeJob]) -> bool:
+    work, job = step
+    return bool(work(job))
+
+
+def _steps(
+    state: TrackState, *, rivals: bool, every_voice: bool
+) -> Iterator[tuple[Elsewhere, list[TakeState]]]:
+    """Each step in order, with the takes that need it."""
     uncut = [take for take in state.contenders if take.is_uncut]
     if rivals:
-        yield "cut_take", [take for take in state.takes if take.is_unfinished]
+        yield CUT, [take for take in state.takes if take.is_unfinished]
     elif len(state.contenders) > 1 and not state.decision:
-        yield "search_take", uncut
-    yield "cut_take", uncut or ([state.leader] if state.leader and state.leader.choices else [])
-    yield "look_for_voice", _unheard(state, every_voice)
+        yield SEARCH, uncut
+    yield CUT, uncut or ([state.leader] if state.leader and state.leader.choices else [])
+    yield LOOK_FOR_VOICE, _unheard(state, every_voice)
 
 
 def _has_models(workers: Workers, errors: list[LoopkilnError]) -> bool:

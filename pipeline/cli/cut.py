@@ -1,15 +1,13 @@
 """`loopkiln cut`."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from cutter.records import NO_LENGTHS, NO_STEERING, wrap_word
-from delivery.roles import ROLES
-from delivery.settings import LUFS_RANGE
+from delivery.roles import LOOP, STINGER, parts_of, words_for
 from pipeline.cli.common import (
     PATH,
     batch_workers,
@@ -25,17 +23,16 @@ from pipeline.cli.cut_options import (
     delivery_of,
     delivery_options,
     grouped,
-    search_of,
     search_options,
+    settings_of,
+    steering_of,
 )
 from pipeline.cli.loop_output import checks_json, measurements_json, say_checks
+from pipeline.files.cut_order import CutJob, CutOrder, WrittenCut
+from pipeline.files.outputs import Target, largest_first, mirrored, plan_targets
 from pipeline.pack.describe import describe_loop
+from pipeline.runtime.workers import Elsewhere
 from support.errors import AudioError, LoopkilnError
-
-if TYPE_CHECKING:
-    from pipeline.files.cut import CutJob, CutOrder, WrittenCut
-    from pipeline.files.outputs import Target
-    from pipeline.runtime.workers import Workers
 
 MOST_ALTERNATIVES = 20
 HEADINGS = {"intro": "Parts, which all share one gain", "lufs": "Delivery", "force": "Running"}
@@ -53,7 +50,7 @@ HEADINGS = {"intro": "Parts, which all share one gain", "lufs": "Delivery", "for
 @click.option(
     "--split", is_flag=True, help="Write NAME_intro, NAME_loop and NAME_ending, which join exactly."
 )
-@click.option("--kind", type=click.Choice(["loop", "stinger"]), help="A stinger is a short one-shot.")
+@click.option("--kind", type=click.Choice([LOOP, STINGER]), help="A stinger is a short one-shot.")
 @delivery_options(usual_lufs="-14")
 @click.option(
     "--even-levels", is_flag=True, help="Bring all down to the loudness that the quietest can reach."
@@ -76,19 +73,15 @@ def cut(
       loopkiln cut takes/ --out game/music --godot --intro
       loopkiln cut take.flac --out loops/ --bars 16 --alternatives 3
     """
-    from pipeline.files.cut import CutJob, cut_to_files
-    from pipeline.files.outputs import largest_first, mirrored, plan_targets
-
     order = _order(options)
-    targets = plan_targets(mirrored(paths, folder), "cut", order.endings, force=force)
+    targets = plan_targets(mirrored(paths, folder), "cut", order.name_endings, force=force)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
         waiting = [CutJob(target) for target in largest_first(targets)]
         if order.delivery.even_levels:
-            order, waiting = _evened(order, waiting, workers)
-        done = {
-            job.target: cuts for job, cuts in workers.map("Cutting", partial(cut_to_files, order), waiting)
-        }
+            order, waiting = Elsewhere("pipeline.files.cut:evened")(order, waiting, workers)
+        work = partial(Elsewhere("pipeline.files.cut:cut_to_files"), order)
+        done = {job.target: cuts for job, cuts in workers.map("Cutting", work, waiting)}
     entries = []
     for target in targets:
         outcome = done.get(target, AudioError(f"not cut: {workers.stop.reason}"))
@@ -106,37 +99,25 @@ def cut(
     if as_json:
         print_json(entries)
     elif written:
-        say(f"{passed} of {written} passed the file{'' if order.is_stinger else ' and wrap'} checks.")
+        say(
+            f"{passed} of {written} passed the file{'' if order.settings.is_stinger else ' and wrap'} checks."
+        )
         say("Voices were not checked: `loopkiln inspect` looks for them.")
     finish(passed == written, could_work=written == len(entries))
 
 
-def _order(options: dict[str, Any]) -> "CutOrder":
-    from pipeline.files.cut import CutOrder
-
-    search, delivery = search_of(options), delivery_of(options)
-    order = CutOrder(
-        search, delivery, options["alternatives"], options["kind"] == "stinger", options["godot"]
-    )
-    if not 1 <= order.alternatives <= MOST_ALTERNATIVES:
-        raise LoopkilnError(f"--alternatives must be from 1 to {MOST_ALTERNATIVES}, not {order.alternatives}")
-    is_steered = (search.lengths, search.steering, order.alternatives) != (NO_LENGTHS, NO_STEERING, 1)
-    if order.is_stinger and (is_steered or delivery.intro or delivery.ending or delivery.split):
+def _order(options: dict[str, Any]) -> CutOrder:
+    delivery, steering, count = delivery_of(options), steering_of(options), options["alternatives"]
+    settings = settings_of(options, parts_of(delivery))
+    if not 1 <= count <= MOST_ALTERNATIVES:
+        raise LoopkilnError(f"--alternatives must be from 1 to {MOST_ALTERNATIVES}, not {count}")
+    is_steered = (settings.lengths, steering, count) != (NO_LENGTHS, NO_STEERING, 1)
+    if settings.is_stinger and (is_steered or settings.parts):
         raise LoopkilnError("a stinger plays once, so it has no parts and cannot be steered")
-    return order
+    return CutOrder(settings, steering, delivery, count, options["godot"])
 
 
-def _evened(order: "CutOrder", jobs: list["CutJob"], workers: "Workers") -> tuple["CutOrder", list["CutJob"]]:
-    from delivery.levels import even_lufs
-    from pipeline.files.cut import searched
-
-    jobs = [job for _, job in workers.map("Levelling", partial(searched, order), jobs)]
-    levels = [level for job in jobs for level in job.levels]
-    lufs = even_lufs(levels, float(order.delivery.lufs), order.delivery.formats)
-    return replace(order, delivery=replace(order.delivery, lufs=max(lufs, LUFS_RANGE[0]))), jobs
-
-
-def _say_cut(written: "WrittenCut") -> None:
+def _say_cut(written: WrittenCut) -> None:
     result, failed, (main, *others) = written.result, written.failed, written.files
     words = f"a stinger of {main.report.seconds:.1f} s, {main.report.lufs:.1f} LUFS"
     if main.loop:
@@ -153,11 +134,11 @@ def _say_cut(written: "WrittenCut") -> None:
         say("  The wrap joins two unlike places and may be heard. Try other lengths, or another take.")
     for file in others:
         colour = "red" if file.path in failed else None
-        say(f"{file.path}: the {ROLES[file.role].words}, {file.report.seconds:.1f} s", colour)
+        say(f"{file.path}: the {words_for(file.role, file.layer)}, {file.report.seconds:.1f} s", colour)
         say_checks(failed.get(file.path, {}))
 
 
-def _say_cuts(order: "CutOrder", target: "Target", cuts: list["WrittenCut"]) -> None:
+def _say_cuts(order: CutOrder, target: Target, cuts: list[WrittenCut]) -> None:
     for written in cuts:
         _say_cut(written)
     if target.stem != target.take.stem:
@@ -168,7 +149,7 @@ def _say_cuts(order: "CutOrder", target: "Target", cuts: list["WrittenCut"]) -> 
         say(f"  {target.take} holds no more distinct cuts than {len(cuts)}")
 
 
-def _entry(target: "Target", written: "WrittenCut", rank: int) -> dict[str, Any]:
+def _entry(target: Target, written: WrittenCut, rank: int) -> dict[str, Any]:
     result = written.result
     return {
         "take": target.take,
@@ -184,8 +165,8 @@ def _entry(target: "Target", written: "WrittenCut", rank: int) -> dict[str, Any]
         "wrap_score": round(result.wrap_score, 3),
         "notes": result.notes,
         "files": [
-            {"file": file.path, "role": file.role, "frames": file.report.frames, "loop": file.loop}
-            | {"checks": checks_json(file.report.checks)}
+            {"file": file.path, "role": file.role, "layer": file.layer, "frames": file.report.frames}
+            | {"loop": file.loop, "checks": checks_json(file.report.checks)}
             for file in written.files
         ],
     }

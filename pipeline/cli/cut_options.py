@@ -5,20 +5,20 @@ from collections.abc import Callable
 from dataclasses import fields
 from functools import reduce
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from audio.records import Hints
+from checks.table import Limits
 from cutter.records import Lengths, Steering
 from delivery.formats import FORMATS
+from delivery.roles import STINGER, Pieces
 from delivery.settings import Delivery
 from pipeline.cli.common import Number
 from pipeline.cli.loop_output import BPM, beats_per_bar_option
+from pipeline.pack.settings.config import TrackSettings
 from support.errors import LoopkilnError
-
-if TYPE_CHECKING:
-    from pipeline.files.search import Search
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
@@ -28,10 +28,13 @@ SEARCH_HEADINGS = {"bpm": "The music", "min_seconds": "Steering"}
 
 
 def grouped(**headings: str) -> type[click.Command]:
-    """A command whose help starts a new group, with that heading, at each option named."""
+    """Makes a kind of command whose help starts a new group, with that heading, at each option named."""
 
     class GroupedCommand(click.Command):
+        """A command whose options are listed under headings."""
+
         def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+            """Writes the options, group by group."""
             heading, rows = "Options", []
             for option in self.get_params(ctx):
                 heading = headings.get(option.name or "", heading)
@@ -49,6 +52,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 
 def search_options(command: Function) -> Function:
+    """Adds the options that describe the music and steer the cut."""
     return _together(
         click.option("--bpm", type=BPM, metavar="N", help="A hint. The tempo is measured all the same."),
         beats_per_bar_option,
@@ -65,6 +69,7 @@ def search_options(command: Function) -> Function:
 
 
 def delivery_options(usual_lufs: str) -> Callable[[Function], Function]:
+    """Gives the options for the level and the encoding."""
     return _together(
         click.option(
             "--lufs",
@@ -81,6 +86,7 @@ def delivery_options(usual_lufs: str) -> Callable[[Function], Function]:
 
 
 def delivery_of(options: dict[str, Any]) -> Delivery:
+    """Reads the parts, level and encoding that the options ask for."""
     try:
         lufs = "keep" if (typed := options["lufs"]).lower() == "keep" else float(typed)
     except ValueError:
@@ -94,10 +100,15 @@ def delivery_of(options: dict[str, Any]) -> Delivery:
     return delivery
 
 
-def search_of(options: dict[str, Any]) -> "Search":
-    from pipeline.files.search import Search
+def settings_of(options: dict[str, Any], parts: Pieces = ()) -> TrackSettings:
+    """Reads what the options say of the music, as the settings of a track."""
+    hints, lengths = _record_of(Hints, options), _record_of(Lengths, options)
+    return TrackSettings(hints, lengths, Limits(), options.get("kind") == STINGER, parts)
 
-    return Search(_record_of(Hints, options), _record_of(Lengths, options), _record_of(Steering, options))
+
+def steering_of(options: dict[str, Any]) -> Steering:
+    """Reads where the options want the loop."""
+    return _record_of(Steering, options)
 
 
 def _record_of(kind: type[Record], options: dict[str, Any], **settled: Any) -> Record:

@@ -32,15 +32,12 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
     from pipeline.cli.release import outcome_json, show_outcome
     from pipeline.demo import open_demo_pack, write_takes
     from pipeline.publish.stage import release_pack
-    from pipeline.review.report.page import refuse_foreign_report, write_report
 
     pack = open_demo_pack(folder)
     with working_on(pack.root, "demo", jobs, None) as workers:
-        refuse_foreign_report(pack)
         write_takes(pack, workers)
         state = check_pack(pack, workers, every_voice=True)
         outcome = release_pack(pack, workers)
-        write_report(state)
     if as_json:
         print_json(pack_json(state) | {"report": pack.report, "release": outcome_json(outcome)})
     else:

@@ -13,10 +13,11 @@ from pipeline.cli.cut_options import (
     delivery_of,
     delivery_options,
     grouped,
-    search_of,
     search_options,
+    settings_of,
+    steering_of,
 )
-from pipeline.cli.loop_output import checks_json, say_checks
+from pipeline.cli.loop_output import checks_json, say_checks, say_notes
 from pipeline.pack.describe import describe_loop
 from support.english import counted, duration
 from support.errors import AudioError, LoopkilnError
@@ -65,14 +66,12 @@ def extend(
         if named not in FORMATS or (options["format"] or named).lower() != named:
             raise LoopkilnError(f"{out} must end in .{options['format'] or ', .'.join(FORMATS)}")
         options["format"] = named
-    search, asked = search_of(options), Extension(minutes, fade, delivery_of(options))
+    asked = Extension(minutes, fade, delivery_of(options), settings_of(options), steering_of(options))
     output = (
         out if out and is_file else (out or Path()) / f"{source.stem}_extended.{asked.delivery.formats[0]}"
     )
     try:
-        made = extend_file(
-            source, output, single_output(source, output, "extend", force=force), search, asked
-        )
+        made = extend_file(source, output, single_output(source, output, "extend", force=force), asked)
     except AudioError as error:
         raise LoopkilnError(f"{source}: {error}") from error
     report = made.result.report
@@ -80,11 +79,16 @@ def extend(
     if as_json:
         entry = {"take": source, "file": output, "passed": not failed, "checks": checks_json(report.checks)}
         facts = {"seconds": round(made.seconds, 4), "repeats": made.repeats, "fade_s": made.fade_s}
-        print_json(entry | facts | {"cut": made.result.cut, "gain_db": made.gain_db})
+        print_json(
+            entry
+            | facts
+            | {"cut": made.result.cut, "gain_db": made.result.gain_db, "notes": made.result.notes}
+        )
     else:
         close = "its own ending" if made.fade_s is None else f"a fade of {made.fade_s:.3g} s"
         rounds = counted(made.repeats, "round")
         say(f"{output}: {duration(made.seconds)}, with {rounds} of the loop and {close}")
         say(f"  the loop: {describe_loop(report).rpartition(', ')[0]}", "red" if failed else None)
+        say_notes(made.result.notes)
         say_checks(failed)
     finish(not failed)

@@ -1,6 +1,6 @@
 """How a loop's measurements are printed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
@@ -28,7 +28,14 @@ beats_per_bar_option = click.option(
 )
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    """Prints each note on a line of its own, under its file."""
+    for note in notes:
+        say(f"  {note}")
+
+
 def say_checks(checks: Mapping[str, Check]) -> None:
+    """Prints a line for each check: its verdict, value, limit and meaning."""
     for name, check in checks.items():
         mark, colour = MARKS[check.status]
         value = "" if check.status == "not_applicable" else value_of(check)
@@ -38,6 +45,7 @@ def say_checks(checks: Mapping[str, Check]) -> None:
 
 
 def measurements_json(report: LoopReport) -> dict[str, Any]:
+    """Gives a file's measurements as `--json` shows them."""
     return {
         "seconds": round(report.seconds, 4),
         "frames": report.frames,

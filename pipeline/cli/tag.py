@@ -17,8 +17,8 @@ from pipeline.cli.common import (
     say,
     say_passed_over,
 )
-from pipeline.cli.cut_options import SEARCH_HEADINGS, grouped, search_of, search_options
-from pipeline.cli.loop_output import checks_json, measurements_json, say_checks
+from pipeline.cli.cut_options import SEARCH_HEADINGS, grouped, search_options, settings_of, steering_of
+from pipeline.cli.loop_output import checks_json, measurements_json, say_checks, say_notes
 from pipeline.pack.describe import describe_loop
 from support.errors import AudioError
 
@@ -44,13 +44,17 @@ def tag(
       loopkiln tag soundtrack/ --out looped/
     """
     from pipeline.files.outputs import largest_first, mirrored, plan_targets
-    from pipeline.files.tag import tag_file
+    from pipeline.files.tag import is_earlier_copy, tag_file
 
-    search = search_of(options)
-    targets = plan_targets(mirrored(paths, folder), command=None, endings=None, force=True)
+    work, folders = (
+        partial(tag_file, settings_of(options), steering_of(options), force),
+        mirrored(paths, folder),
+    )
+    folders = {path: place for path, place in folders.items() if not is_earlier_copy(path, folders)}
+    targets = plan_targets(folders, command=None, endings=None, force=True)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
-        done = dict(workers.map("Tagging", partial(tag_file, search, force), largest_first(targets)))
+        done = dict(workers.map("Tagging", work, largest_first(targets)))
     entries: list[dict[str, Any]] = []
     for target in targets:
         tagged = done.get(target, AudioError(f"not tagged: {workers.stop.reason}"))
@@ -58,7 +62,7 @@ def tag(
             say(f"{target.take}: {tagged}", "red", err=True)
             entries.append({"take": target.take, "passed": False, "checks": {}, "error": str(tagged)})
             continue
-        report, loop = tagged.result.report, tagged.loop
+        report, loop = tagged.report, tagged.loop
         failed = blocking_checks(report.checks)
         entry = {
             "take": target.take,
@@ -66,11 +70,12 @@ def tag(
             "passed": not failed,
             "checks": checks_json(report.checks),
         }
-        entries.append(entry | measurements_json(report) | {"loop": loop})
+        entries.append(entry | measurements_json(report) | {"loop": loop, "notes": tagged.notes})
         if not as_json:
             say(f"{tagged.path}: {describe_loop(report)}", "red" if failed else None)
             start_s = loop.start_frame / report.rate
             say(f"  LOOPSTART={loop.start_frame} LOOPLENGTH={loop.frames}, from {start_s:.3f} s")
+            say_notes(tagged.notes)
             say_checks(failed)
     if as_json:
         print_json(entries)

@@ -3,16 +3,18 @@
 import itertools
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from audio.containers.label import Tags, one_line
 from delivery.engines.godot import is_untouched
 from pipeline.files.sources import expand, size_of
+from pipeline.pack.take_tags import origin_comment
 from support.errors import LoopkilnError
-from support.files import sha256_of
+from support.files import name_as_text, sha256_of
 
 # No file within the limit on samples is larger, so such a file is refused without being hashed.
 LARGEST_TAKE_BYTES = 2 << 30
@@ -20,7 +22,10 @@ LARGEST_TAKE_BYTES = 2 << 30
 
 @dataclass(frozen=True)
 class Target:
-    """`mark` is the outputs' software tag. It names the take, so only the same take replaces them."""
+    """A take, and where its outputs go.
+
+    `mark` is the outputs' software tag. It names the take, so that only the same take replaces them.
+    """
 
     take: Path
     folder: Path
@@ -28,11 +33,12 @@ class Target:
     mark: str
 
     def output(self, ending: str) -> Path:
+        """Gives the path of the output whose name ends so."""
         return self.folder / f"{self.stem}{ending}"
 
 
 def mirrored(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """Each take, and its folder under `out`: a subfolder of takes gives a subfolder of outputs."""
+    """Gives each take its folder under `out`: a subfolder of takes gives a subfolder of outputs."""
     if out.exists() and not out.is_dir():
         raise LoopkilnError(f"{out} is a file, but --out takes a folder")
     roots, folders = [path for path in paths if path.is_dir()], {}
@@ -45,16 +51,20 @@ def mirrored(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
 def plan_targets(
     folders: dict[Path, Path], command: str | None, endings: Sequence[str] | None, *, force: bool
 ) -> list[Target]:
-    """Outputs are named after their take, with _2, _3 and so on where a name is not free.
+    """Names the outputs after their takes, with _2, _3 and so on where a name is not free.
 
     With no `command` they get no mark, so no take is read. With no `endings` each keeps its take's suffix.
     Even `force` replaces no take, and nothing that the same run writes.
     """
-    claimed = set(map(folded, folders))
-    targets = []
     with ThreadPoolExecutor() as threads:
-        marks = list(threads.map(partial(_mark, command), folders)) if command else [""] * len(folders)
-    for (take, folder), mark in zip(folders.items(), marks, strict=True):
+        marks = dict(zip(folders, threads.map(partial(_mark, command), folders), strict=True))
+    # Where the outputs go beside their takes, an earlier run's are among the files that were found.
+    beside = (take for take, folder in folders.items() if command and folded(take.parent) == folded(folder))
+    own = {take for take in beside if software_of(take) in marks.values()}
+    takes = {take: folder for take, folder in folders.items() if take not in own}
+    claimed, targets = set(map(folded, takes)), []
+    for take, folder in takes.items():
+        mark = marks[take]
         for number in itertools.count(1):
             target = Target(take, folder, f"{take.stem}{f'_{number}' if number > 1 else ''}", mark)
             outputs = list(map(target.output, endings or [take.suffix]))
@@ -66,6 +76,7 @@ def plan_targets(
 
 
 def largest_first(targets: Sequence[Target]) -> list[Target]:
+    """Orders the work so that the cores finish together."""
     return sorted(targets, key=lambda target: -size_of(target.take))
 
 
@@ -78,17 +89,25 @@ def single_output(take: Path, output: Path, command: str, *, force: bool) -> str
     return mark
 
 
+def tags_for(take: Path, found: Mapping[str, str], mark: str) -> Tags:
+    """Gives the tags of a file that is made from a take: the take's own credits, and its origin."""
+    title, artist, notice = (one_line(found.get(name, "")) for name in ("title", "artist", "copyright"))
+    licence = one_line(found.get("license") or found.get("licence", ""))
+    return Tags(title or Path(name_as_text(take)).stem, artist, licence, mark, notice, origin_comment(found))
+
+
 def sidecar_of(output: Path) -> Path:
+    """Gives the path of the file in which Godot keeps its settings for an audio file."""
     return output.with_name(f"{output.name}.import")
 
 
 def folded(path: Path) -> str:
-    """Names that differ only in case or Unicode form are one file on Windows and macOS."""
+    """Spells a path so that names which are one file on Windows and macOS are equal."""
     return unicodedata.normalize("NFC", str(path.resolve())).casefold()
 
 
 def software_of(path: Path) -> str:
-    """The software tag, from the file's header alone. Empty for a file that has none, or is not audio."""
+    """Reads the software tag from a file's header. It is empty for a file that has none, or is not audio."""
     import soundfile
 
     try:
@@ -98,8 +117,8 @@ def software_of(path: Path) -> str:
         return ""
 
 
-def _mark(command: str, take: Path) -> str:
-    return f"loopkiln {command} {_fingerprint(take)}"
+def _mark(command: str | None, take: Path) -> str:
+    return f"loopkiln {command} {_fingerprint(take)}" if command else ""
 
 
 def _fingerprint(take: Path) -> str:

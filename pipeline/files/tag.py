@@ -1,6 +1,9 @@
 """`tag`: loop points in a copy of a file, which is not encoded again and keeps all else."""
 
+import re
 import struct
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +12,13 @@ import numpy as np
 from audio.containers.decode import Recording, decode
 from audio.records import Span
 from checks.suite import check_loop
-from checks.table import CHECKS, Limits
+from checks.table import CHECKS
 from checks.verdict import LoopReport, blocking
-from cutter.records import CutResult
+from cutter.records import Cut, CutResult, Steering
 from delivery.formats import FORMATS, format_of
-from pipeline.files.outputs import Target
-from pipeline.files.search import Search
+from pipeline.check.open_take import OpenTake
+from pipeline.files.outputs import Target, folded
+from pipeline.pack.settings.config import TrackSettings
 from support.errors import AudioError
 from support.files import write_atomically
 
@@ -25,37 +29,59 @@ INSTEAD = "`loopkiln cut --intro` makes a file that loops"
 
 @dataclass(frozen=True)
 class TaggedFile:
-    """`result` has the measurements of the copy as it plays round."""
+    """A copy with loop points, and how it plays round them. `notes` say if it had other points before."""
 
     path: Path
     loop: Span
-    result: CutResult
+    report: LoopReport
+    notes: tuple[str, ...]
 
 
-def tag_file(search: Search, force: bool, target: Target) -> TaggedFile | AudioError:
+def tag_file(
+    settings: TrackSettings, steering: Steering, force: bool, target: Target
+) -> TaggedFile | AudioError:
+    """Writes a copy of a file with the points of its loop, or gives the reason why points cannot do."""
     try:
-        take = decode(target.take)
+        take = OpenTake(target.take, settings)
         if not (format := format_of(data := target.take.read_bytes())):
             raise AudioError(f"only WAV, FLAC and Ogg Vorbis hold loop points; {INSTEAD}")
-        result = search.loops(take)[0].result
-        loop, report = _bare_loop(search, take, result)
-        tagged, path = _with_points(format, data, take, loop), target.output(target.take.suffix)
+        result = next(take.loops(take.choices(steering=steering))).result
+        loop, report = _bare_loop(take, result.cut, steering)
+        tagged, path = _with_points(format, data, take.recording, loop), target.output(target.take.suffix)
         if not force and path.exists() and path.read_bytes() != tagged:
             raise AudioError(f"{path} is another file; --force replaces it")
     except AudioError as error:
         return error
     write_atomically(path, tagged)
-    return TaggedFile(path, loop, replace(result, gain_db=0, report=report, notes=()))
+    return TaggedFile(path, loop, report, _on_old_points(take.recording, loop, result))
 
 
-def _bare_loop(search: Search, take: Recording, result: CutResult) -> tuple[Span, LoopReport]:
+def is_earlier_copy(path: Path, folders: Mapping[Path, Path]) -> bool:
+    """Says whether a file is `NAME_2`, beside a `NAME` that is being tagged, with the same samples."""
+    original = path.with_stem(re.sub(r"_\d+$", "", path.stem) or path.stem)
+    if original == path or original not in folders or folded(folders[path]) != folded(path.parent):
+        return False
+    with suppress(AudioError):
+        return np.array_equal(decode(path).clip.samples, decode(original).clip.samples)
+    return False
+
+
+def _on_old_points(take: Recording, loop: Span, result: CutResult) -> tuple[str, ...]:
+    if take.points_fault:
+        return (f"Its stored loop points were replaced: {take.points_fault}.",)
+    if not (old := take.loop_points) or old == loop:
+        return ()
+    return f"Its stored LOOPSTART={old.start_frame} LOOPLENGTH={old.frames} were replaced.", *result.notes
+
+
+def _bare_loop(take: OpenTake, cut: Cut, steering: Steering) -> tuple[Span, LoopReport]:
     """Only faults count, since the level and the rest of the file stay their owner's."""
-    cut = result.cut
-    loop = Span(cut.start_frame, cut.end_frame) if cut.start_frame >= 0 else Span(0, take.clip.frames)
+    clip = take.recording.clip
+    loop = Span(cut.start_frame, cut.end_frame) if cut.start_frame >= 0 else Span(0, clip.frames)
     is_blended = cut.fade_frames and min(cut.fade_correlations, default=0) < SAME_WAVEFORM
-    if (is_blended or cut.tail_frames) and not search.steering.exact:
+    if (is_blended or cut.tail_frames) and not steering.exact:
         raise AudioError(f"its best loop needs a crossfade, which points alone cannot give; {INSTEAD}")
-    report = check_loop(take.clip, Limits(), search.hints_for(take), span=loop)
+    report = check_loop(clip, take.settings.limits, take.hints, span=loop)
     faults = {name: check for name, check in report.checks.items() if CHECKS[name].kind == "fault"}
     if at_wrap := [faults[name].note for name in blocking(faults) if name.startswith("wrap_")]:
         raise AudioError(f"with points alone, {'; '.join(at_wrap)}; {INSTEAD}")

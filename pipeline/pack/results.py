@@ -9,6 +9,7 @@ import msgspec
 
 from checks.verdict import Check
 from cutter.records import ANALYSIS_VERSION, CutChoices, CutResult
+from delivery.roles import CALM, ENDING, INTRO, LOOP, MIX
 from pipeline.pack.settings.config import TrackSettings
 from release.origin import Origin
 from support.files import write_atomically
@@ -18,7 +19,7 @@ Record = TypeVar("Record")
 
 @dataclass(frozen=True)
 class LoopFiles:
-    """Named after the take's whole file name, so that a.mp3 and a.flac stay apart."""
+    """Where one take's results lie. They have its whole file name, so that a.mp3 and a.flac stay apart."""
 
     folder: Path
     take_name: str
@@ -31,34 +32,48 @@ class LoopFiles:
 
     @property
     def loop(self) -> Path:
+        """The loop or stinger, as it was checked."""
         return self._with("loop.wav")
 
     @property
+    def beside_the_loop(self) -> dict[tuple[str, str], Path]:
+        """The other audio that the review page plays, by role and layer. A take may lack any of it."""
+        kept = [(INTRO, MIX), (ENDING, MIX), (LOOP, CALM), (INTRO, CALM), (ENDING, CALM)]
+        return {(role, layer): self._with(f"{layer}.{role}.wav".lstrip(".")) for role, layer in kept}
+
+    @property
     def intro(self) -> Path:
-        return self._with("intro.wav")
+        """The intro, if the take has one."""
+        return self.beside_the_loop[INTRO, MIX]
 
     @property
     def result(self) -> Path:
+        """The stored `TakeResult`."""
         return self._with("result.json")
 
     @property
     def voice(self) -> Path:
+        """The stored `VoiceResult`."""
         return self._with("voice.json")
 
     @property
     def calibration(self) -> Path:
+        """The stored control test of the voice detectors."""
         return self._with("calibration.json")
 
     @property
     def wrap_audio(self) -> Path:
+        """The loop's end joined to its start."""
         return self._with("wrap.wav")
 
     @property
     def wrap_picture(self) -> Path:
+        """A spectrogram of the wrap."""
         return self._with("wrap.png")
 
     @property
     def waveform(self) -> Path:
+        """The take's level from start to end, for the page to draw."""
         return self._with("levels.bin")
 
 
@@ -81,7 +96,7 @@ class TakeResult:
 
 @dataclass(frozen=True)
 class VoiceResult:
-    """`in_parts` is the worst verdict on the intro and ending, of the `parts` that the take has."""
+    """A loop's voice check. `in_parts` is the worst verdict on those of the `parts` that the take has."""
 
     loop_sha256: str
     voice_version: str
@@ -91,17 +106,19 @@ class VoiceResult:
 
 
 def cut_settings(settings: TrackSettings) -> str:
-    """What the owner has set that bears on a cut. picks.json stores it, so the recipe must not change."""
+    """Spells the settings that bear on a cut. picks.json stores this, so the recipe must not change."""
     hints, lengths = settings.hints, settings.lengths
     values = (hints.bpm, hints.beats_per_bar, lengths.shortest_s, lengths.longest_s, settings.is_stinger)
     return " ".join(f"{value or 0:g}" for value in values)
 
 
 def result_key(take_sha256: str | None, settings: TrackSettings) -> str:
+    """Hashes all that a take's stored result hangs on."""
     return hashlib.sha256(msgspec.json.encode((take_sha256, settings, ANALYSIS_VERSION))).hexdigest()
 
 
 def load(path: Path, kind: type[Record]) -> Record | None:
+    """Reads a stored record, or gives None for one that is absent or of another shape."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, msgspec.DecodeError):
@@ -109,4 +126,5 @@ def load(path: Path, kind: type[Record]) -> Record | None:
 
 
 def store(path: Path, record: object) -> None:
+    """Writes a record that can be made again if it is lost."""
     write_atomically(path, msgspec.json.encode(record, enc_hook=float), durable=False)

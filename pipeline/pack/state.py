@@ -28,7 +28,7 @@ Standing = Literal["passed", "failed", "unchecked", "outranked", "rejected", "st
 class TakeState:
     """`result` and `voice` are None unless they are current. `pin` is set on the released take.
 
-    `held_cut` is a cut that was steered, released or approved, and so is not searched for again.
+    `fixed_cut` is a cut that was steered, released or approved, and so is not searched for again.
     """
 
     path: Path
@@ -41,7 +41,7 @@ class TakeState:
     voices_allowed: bool = False
     listened: Listened | None = None
     pin: Pin | None = None
-    held_cut: Cut | None = None
+    fixed_cut: Cut | None = None
     own_limits: dict[str, float] = field(default_factory=dict)
     rejected: bool = False
     generated: bool = False

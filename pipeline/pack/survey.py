@@ -71,13 +71,15 @@ class Survey:
         if pin and settings.is_stinger != ("stinger" in pin.pieces):
             pin = None
         heard = next((m.cut for m in marks if m.cut_with == cut_settings(settings)), None)
-        held_cut = steered or (pin.cut if pin else heard)
+        fixed_cut = steered or (pin.cut if pin else heard)
 
         result = load(files.result, TakeResult)
         if result and not (
             result.key == result_key(sha256, settings)
             and (
-                result.loop.cut == held_cut if held_cut and result.loop else result.was_held == bool(held_cut)
+                result.loop.cut == fixed_cut
+                if fixed_cut and result.loop
+                else result.was_held == bool(fixed_cut)
             )
             and (not result.loop or self.hashes.of(files.loop) == result.loop_sha256)
         ):
@@ -101,7 +103,7 @@ class Survey:
             voices_allowed=track.allow_voices,
             listened=next((m for m in marks if cut and m.is_of(loop_sha256, sha256, cut)), None),
             pin=pin,
-            held_cut=held_cut,
+            fixed_cut=fixed_cut,
             own_limits=config.own_limits,
             rejected=self._is_rejected(track, sha256),
             generated=stored is not None,

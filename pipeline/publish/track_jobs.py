@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from delivery.checked import CheckedLoop
 from pipeline.pack.state import PackState
 from pipeline.runtime.workers import Workers
 from release.manifest import Manifest, PlannedRelease
@@ -43,7 +42,7 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
             stem=track.pin.file_stem if track.pin else None,
             buyers_have_it=take.pin is not None,
             earlier=earlier,
-            checked=CheckedLoop(take.loop, take.loop_sha256),
+            checked=(take.files.loop, take.loop),
         )
         jobs.append(job)
     delivery = state.pack.config.delivery
@@ -53,5 +52,5 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
     from release.track import level_of
 
     levels = (level for _, level in workers.map("Levelling", level_of, jobs) if level)
-    lufs = even_lufs(levels, delivery.lufs, delivery.formats)
+    lufs = even_lufs(levels, delivery)
     return [replace(job, even_lufs=lufs) for job in jobs]

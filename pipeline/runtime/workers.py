@@ -20,6 +20,8 @@ from support.errors import LoopkilnError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Python cannot start a larger pool on Windows.
+MOST_JOBS = 61
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # glibc hands each large array back to the system, and paging the next one in costs a tenth of a take's time.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(64 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
@@ -49,7 +51,7 @@ class Workers:
     """Processes start when first needed and serve every later `map`, so models load once."""
 
     def __init__(self, jobs: int | None = None, stop: Stop | None = None, progress: Progress = no_progress):
-        self.jobs = jobs or available_cores()
+        self.jobs = jobs or min(available_cores(), MOST_JOBS)
         self.stop = stop or Stop()
         self.progress = progress
         self._pool: ProcessPoolExecutor | None = None

@@ -12,13 +12,12 @@ from audio.records import NO_HINTS
 from checks.table import Limits
 from checks.verdict import blocking
 from cutter.choose import choose_cuts
-from cutter.loop import finish_loops
 from cutter.ranking import is_same_cut
 from cutter.records import NO_LENGTHS, Lengths, Steering, wrap_word
 from cutter.refine import align_attacks
 from cutter.take import HeardTake
 from support.errors import AudioError
-from tests.cutter.cutting import make_loop
+from tests.cutter.cutting import finish_loops, make_loop
 from tests.music import RATE, clip_of, loop_of, noise, take_of
 
 BAR_S = 4 * 60 / 112

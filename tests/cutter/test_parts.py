@@ -14,10 +14,11 @@ from checks.verdict import blocking
 from cutter.part_records import Ending, Parts
 from cutter.parts import find_parts, render_ending
 from cutter.records import Cut
-from cutter.stinger import make_stinger, render_stinger
+from cutter.stinger import render_stinger
 from delivery.arrangement import Music
 from delivery.conform import joined
 from support.errors import AudioError
+from tests.cutter.cutting import make_stinger
 
 RATE = 22_050
 

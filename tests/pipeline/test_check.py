@@ -180,7 +180,9 @@ def test_a_second_writer_is_told_who_holds_the_pack(checked):
 
 
 def test_a_crash_releases_the_lock(checked):
-    script = "import os, pathlib, pipeline.runtime.run as r\nwith r.pack_run(pathlib.Path(), 'x'): os._exit(9)"
+    script = (
+        "import os, pathlib, pipeline.runtime.run as r\nwith r.pack_run(pathlib.Path(), 'x'): os._exit(9)"
+    )
     assert subprocess.run([sys.executable, "-c", script], cwd=checked).returncode == 9
     assert check(checked)[1]["town"]["pick"]
 

@@ -5,6 +5,7 @@ import re
 import struct
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -16,16 +17,15 @@ from audio.clip import Clip
 from audio.containers.decode import decode
 from audio.containers.label import Label, Tags
 from audio.loudness import CEILING_DBTP
-from audio.records import Hints, Pulse
+from audio.records import Pulse
 from checks.table import Limits
 from checks.verdict import Check, KeyEstimate, LoopReport, whole_bars
 from cutter.records import Cut
-from delivery.arrangement import Music
+from delivery.arrangement import Arrangement
 from delivery.conform import mixed_down, resample_loop
 from delivery.engines.godot import godot_bpm, godot_offset_s, godot_sidecar
-from delivery.finish import Finisher
+from delivery.finish import Settled, finish
 from delivery.formats import FORMATS
-from delivery.levels import Levelling
 from delivery.settings import Delivery
 from pipeline.files.outputs import software_of
 from release.licences import parse_licence_id
@@ -40,13 +40,9 @@ from tests.release.making import job_for, loop_of
 def finished(format, loop, gain_db, tags, check):
     """Judged by `check` alone, since test tones are not music."""
 
-    class Judged(Finisher):
-        def check(self, encoding, pieces, beside):
-            return check(encoding.heard)
-
-    music = Music(lambda: loop, Cut(0, loop.frames))
-    finisher = Judged(music, ["loop"], Delivery(), Levelling(-14), Limits(), Hints())
-    file = finisher.finish(format, gain_db=gain_db)["loop"]
+    arrangement, settled = Arrangement(lambda: loop, Cut(0, loop.frames)), Settled(gains_db={format: gain_db})
+    with patch("delivery.finish.check_file", lambda clip, *_: check(clip)):
+        (file,) = finish(arrangement, Delivery(formats=(format,), rate=None), Limits(), ["loop"], settled)
     data = FORMATS[format].labelled(file.encoding.data, Label(tags, file.encoding.loop))
     return SimpleNamespace(data=data, gain_db=file.encoding.gain_db, report=file.report)
 

@@ -7,7 +7,7 @@ from typing import Any
 from audio.records import Hints
 from checks.table import Limits
 from cutter.records import Lengths
-from delivery.roles import Piece, pieces_of
+from delivery.roles import Pieces, parts_of
 from delivery.settings import Delivery
 from pipeline.pack.settings.generate import GenerateSettings
 from prompts.idea import TrackIdea
@@ -75,7 +75,7 @@ class TrackSettings:
     lengths: Lengths
     limits: Limits
     is_stinger: bool
-    parts: tuple[Piece, ...]
+    parts: Pieces
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class PackConfig:
     track: tuple[Track, ...] = ()
 
     def settings_of(self, track: Track) -> TrackSettings:
-        parts = tuple(sorted(pieces_of(self.delivery_of(track)) - {"loop"}))
+        parts = parts_of(self.delivery_of(track))
         return TrackSettings(track.hints, self.lengths_of(track), self.checks, track.is_stinger, parts)
 
     def lengths_of(self, track: Track) -> Lengths:
