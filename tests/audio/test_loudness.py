@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from audio.clip import Clip
 from audio.containers.decode import decode
-from audio.containers.wav import encode_wav, wav_and_samples
+from audio.containers.wav import encode_wav, quantised
 from audio.loudness import integrated_lufs, measure_before_gain, true_peak_dbtp
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
+from delivery.levels import gain_db_for
+from delivery.settings import Delivery
 from tests.music import measure_level
 
 LOOP = synthesise_loop(Piece("battle", 140), 8, 24_000)
@@ -85,15 +87,13 @@ def test_the_gain_reaches_the_target_or_the_ceiling_and_passes_neither(take_gain
     samples = LOOP.samples.copy()
     samples[:, 1000] = spike
     loop = Clip(samples, LOOP.rate).with_gain(take_gain_db)
-    after = measure_level(loop.with_gain(measure_before_gain(loop).gain_db()))
-    assert max(after.lufs + 14, after.true_peak_dbtp + 1.5) == pytest.approx(0, abs=0.01)
+    after = measure_level(loop.with_gain(gain_db_for(measure_before_gain(loop), Delivery(), "wav")))
+    assert max(after.lufs + 14, after.true_peak_dbtp + 1.51) == pytest.approx(0, abs=0.01)
 
 
 @given(st.floats(-40, 20))
-def test_a_wav_and_its_samples_are_those_of_encoding_and_decoding(gain_db):
-    wav, heard = wav_and_samples(LOOP, gain_db)
-    assert wav == encode_wav(LOOP.with_gain(gain_db))
-    assert np.array_equal(heard.samples, decode(wav).clip.samples)
+def test_a_gain_given_to_the_quantiser_is_that_gain(gain_db):
+    assert np.array_equal(quantised(LOOP, 16, gain_db), quantised(LOOP.with_gain(gain_db)))
 
 
 def test_a_wav_is_dithered_and_the_same_each_time():

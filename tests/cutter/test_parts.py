@@ -15,8 +15,7 @@ from cutter.part_records import Ending, Parts
 from cutter.parts import find_parts, render_ending
 from cutter.records import Cut
 from cutter.stinger import render_stinger
-from delivery.arrangement import Music
-from delivery.conform import joined
+from delivery.arrangement import Arrangement
 from support.errors import AudioError
 from tests.cutter.cutting import make_stinger
 
@@ -41,8 +40,9 @@ def test_the_pieces_join_without_a_break_wherever_the_cut_is_and_at_any_rate(
     """The cut is at any phase of the tone, so only its crossfades can make the joins smooth."""
     take = Clip(tone(7).samples + np.float32(sum(offsets)), RATE)
     cut = Cut(start, start + frames, 4000, (1.0,), offsets, turn_frames=turn)
-    music = Music(lambda: take, cut, rate)
-    played = joined([music.clip(piece) for piece in ("intro", "loop", "loop", "ending")])
+    arrangement = Arrangement(lambda: take, cut)
+    pieces = [arrangement.clip(piece, rate=rate) for piece in ("intro", "loop", "loop", "ending")]
+    played = Clip(np.concatenate([piece.samples for piece in pieces], axis=1), pieces[0].rate)
     sharpest = 0.3 * (2000 / played.rate) ** 2
     assert np.abs(np.diff(played.samples[0, 200:], 2)).max() < 1.6 * sharpest
     assert abs(played.samples[0, -1]) < 1e-4

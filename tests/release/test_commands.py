@@ -11,7 +11,7 @@ import soundfile
 from click.testing import CliRunner
 
 from audio.containers.decode import decode
-from audio.containers.vorbis import encode_vorbis
+from audio.containers.vorbis import encode as encode_vorbis
 from audio.containers.wav import encode_wav
 from audio.synth.render import synthesise_take
 from audio.synth.score import Piece
@@ -123,7 +123,7 @@ def test_a_lost_release_comes_back_byte_for_byte_from_its_pins(pack, first):
 
 def test_adding_and_reordering_keeps_the_bytes_and_names_that_buyers_have(pack, first, monkeypatch):
     # As if an upgrade had changed the encoder.
-    monkeypatch.setattr("audio.containers.vorbis.encode_vorbis", lambda clip, _: encode_vorbis(clip, 5))
+    monkeypatch.setattr("audio.containers.vorbis.encode", lambda *given: encode_vorbis(*given[:2], 5))
     configure(pack, HEAD, CAVE, BATTLE, TOWN)
     add_take(pack, "cave/a.wav", Piece("chiptune", 150, seed=3))
     assert status_of(pack) == (1, False)

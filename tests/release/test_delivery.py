@@ -17,7 +17,7 @@ from audio.loudness import CEILING_DBTP, Level
 from audio.records import Pulse
 from checks.verdict import Check
 from cutter.records import Cut
-from delivery.levels import Levelling, even_lufs
+from delivery.levels import even_lufs, gain_db_for
 from delivery.settings import Delivery
 from release.bundle import Bundle
 from release.manifest import Manifest, Selection
@@ -151,10 +151,10 @@ def test_a_new_part_that_fails_is_refused_though_buyers_have_the_loop(tmp_path, 
 @given(st.lists(st.tuples(st.floats(-40, -5), st.floats(3, 22)), min_size=1), st.floats(-6, 6))
 def test_even_levels_are_reached_by_all_and_no_offset_passes_the_ceiling(tracks, offset_db):
     levels = [Level(lufs, lufs + crest) for lufs, crest in tracks]
-    lufs = even_lufs(levels, -14, ["wav", "ogg"])
+    lufs = even_lufs(levels, Delivery())
     assert lufs > min(-14, -1.8 - max(crest for _, crest in tracks)) - 0.11
     for level in levels:
-        assert level.lufs + Levelling(lufs).gain_db(level, "ogg") == pytest.approx(lufs, abs=0.001)
-        plain, moved = (Levelling(-14, offset).gain_db(level, "wav") for offset in (0, offset_db))
+        assert level.lufs + gain_db_for(level, Delivery(lufs=lufs), "ogg") == pytest.approx(lufs, abs=0.001)
+        plain, moved = (gain_db_for(level, Delivery(), "wav", offset) for offset in (0, offset_db))
         assert level.true_peak_dbtp + moved <= CEILING_DBTP
         assert offset_db > 0 or moved - plain == pytest.approx(offset_db, abs=0.012)
