@@ -54,7 +54,7 @@ class Settled:
     """What an earlier stage or release has settled about a track, and `finish` need not work out again.
 
     The `files` must have the rate and quality that are asked for; one whose report is None is checked again.
-    A format's gain in `gains_db` stands unless a new file needs less. Nothing is retried for `excused` checks.
+    A format's gain in `gains_db` stands unless a new file needs less. `excused` checks cause no retry.
     """
 
     files: Mapping[Encoding, LoopReport | None] = field(default_factory=dict)
