@@ -1,16 +1,14 @@
 """`loopkiln generate`."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pipeline.cli.common import (
     PATH,
     Number,
-    command_line,
-    finish,
     jobs_option,
     json_option,
     max_minutes_option,
@@ -18,8 +16,9 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
-from pipeline.generate.address import DEFAULT_URL, TOKEN_VARIABLE, parse_address
-from pipeline.generate.timeouts import Timeouts
+from pipeline.generate.request import GenerationRequest
+from pipeline.generate.servers.address import DEFAULT_URL, TOKEN_VARIABLE
+from pipeline.generate.servers.timeouts import Timeouts
 from pipeline.pack.settings.generate import MOST_TAKES
 
 TAKES = click.IntRange(1, MOST_TAKES)
@@ -78,22 +77,7 @@ SECONDS = Number(0.1, 86_400)
 @jobs_option
 @json_option
 def generate(
-    folder: Path,
-    urls: tuple[str, ...],
-    token: str,
-    comfy_dir: Path | None,
-    comfy_python: Path | None,
-    comfy_args: tuple[str, ...],
-    workflow: Path | None,
-    track_ids: tuple[str, ...],
-    more: int | None,
-    until_pass: int | None,
-    dry_run: bool,
-    timeout: float,
-    job_timeout: float,
-    max_minutes: float | None,
-    jobs: int | None,
-    as_json: bool,
+    folder: Path, dry_run: bool, max_minutes: float | None, jobs: int | None, as_json: bool, **options: Any
 ) -> None:
     """Make takes with ACE-Step, through ComfyUI.
 
@@ -106,45 +90,15 @@ def generate(
     Through an SSH tunnel:   loopkiln generate my-pack --url http://127.0.0.1:8188
     Roll one track again:    loopkiln generate my-pack --track battle --more 2
     """
+    # Imported late: requests and the pack's records would add 0.15 s to `--help`.
     from pipeline.cli.generate_output import show_plan, show_report
-    from pipeline.generate.launcher import ComfyInstall
-    from pipeline.generate.plan import GenerationRequest, make_plan
     from pipeline.generate.stage import generate_takes
     from pipeline.pack.folder import Pack
-    from pipeline.pack.ledger import Ledger
 
-    if more and not track_ids:
-        raise click.UsageError("--more needs --track ID")
-    if (comfy_python or comfy_args) and not comfy_dir:
-        raise click.UsageError("--comfy-python and --comfy-arg need --comfy-dir")
-    pack = Pack.open(folder)
-    addresses = dict.fromkeys(
-        parse_address(url, token) for url in urls or ([] if comfy_dir else [DEFAULT_URL])
-    )
-    install = ComfyInstall(comfy_dir, comfy_python, comfy_args) if comfy_dir else None
-    timeouts = Timeouts(timeout, job_timeout)
-    request = GenerationRequest(
-        tuple(addresses), install, timeouts, track_ids, more or 0, until_pass or 0, workflow
-    )
-    if len({address.name for address in addresses}) < len(addresses):
-        raise click.UsageError("two --url differ only in their login or query")
+    request, pack = GenerationRequest(**options), Pack.open(folder)
     if dry_run:
-        ledger = Ledger(pack)
-        show_plan(ledger, make_plan(ledger, request), as_json)
+        show_plan(pack, request, as_json)
         return
-
     with working_on(pack.root, "generate", jobs, max_minutes) as workers:
         report = generate_takes(pack, request, workers, partial(say, err=True))
-    # Not --more, which the ledger remembers, and nothing secret.
-    kept: dict[str, Sequence[object]] = {
-        "--url": [address.name for address in addresses] if urls else [],
-        "--comfy-dir": [comfy_dir],
-        "--comfy-python": [comfy_python],
-        "--comfy-arg": comfy_args,
-        "--workflow": [workflow],
-        "--track": track_ids,
-        "--until-pass": [until_pass],
-    }
-    options = [word for name, values in kept.items() for value in values if value for word in (name, value)]
-    show_report(report, command_line("generate", folder, *options), command_line("check", folder), as_json)
-    finish(report.is_complete, could_work=not report.error)
+    show_report(report, folder, request, as_json)

@@ -1,57 +1,69 @@
 """What `generate` prints: the plan of a dry run, and the report of a real one."""
 
 from dataclasses import asdict
-from itertools import groupby
+from pathlib import Path
 
-from pipeline.cli.common import print_json, say
-from pipeline.generate.plan import GenerationPlan, prompts_to_send
-from pipeline.generate.stage import GenerationReport
+from pipeline.cli.common import command_line, finish, print_json, say
+from pipeline.generate.plan import make_plan, prompt_for
+from pipeline.generate.report import GenerationReport
+from pipeline.generate.request import GenerationRequest
+from pipeline.generate.servers.address import LAUNCHED
+from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from support.english import counted, span
 
 
-def show_plan(ledger: Ledger, plan: GenerationPlan, as_json: bool) -> None:
-    prompts, servers = prompts_to_send(ledger, plan), plan.request.server_names
-    sent = {pending.slot for pending in ledger.pending}
+def show_plan(pack: Pack, request: GenerationRequest, as_json: bool) -> None:
+    """Prints the prompts that a run would send. A job that is sent already keeps the one that it has."""
+    plan = make_plan(ledger := Ledger(pack), request)
+    sent = {pending.slot: pending.prompt for pending in ledger.pending}
+    slots = [slot for track in plan.tracks for slot in plan.slots if slot.track == track.id]
+    prompts = {slot: sent.get(slot) or prompt_for(ledger, slot) for slot in slots}
+    servers = [address.name for address in request.addresses] + [LAUNCHED] * bool(request.comfy_dir)
     if as_json:
         takes = [
-            {
-                "track": slot.track,
-                "take": slot.number,
-                "pending": slot in sent,
-                "seconds": plan.seconds[slot.track],
-            }
-            | asdict(prompt)
-            for slot, prompt in prompts.items()
+            dict(
+                track=s.track, take=s.number, pending=s in sent, seconds=plan.seconds[s.track], **vars(prompt)
+            )
+            for s, prompt in prompts.items()
         ]
         skipped = {"already_made": plan.already_made, "without_prompt": plan.without_prompt}
         return print_json(
             {"takes": takes, "seconds": max(plan.seconds.values(), default=0), "servers": servers} | skipped
         )
-    for track, of_track in groupby(prompts, key=lambda slot: slot.track):
-        for index, slot in enumerate(of_track):
-            prompt = prompts[slot]
-            if index == 0:
-                say(f"{track}: {prompt.bpm} BPM, {prompt.key}, {prompt.metre}", "cyan")
-            note = " (already sent: it is looked for first)" if slot in sent else ""
-            say(f"  take {slot.number}, seed {prompt.seed:>10}: {prompt.text}{note}")
+    for index, (slot, prompt) in enumerate(prompts.items()):
+        if not index or slots[index - 1].track != slot.track:
+            say(f"{slot.track}: {prompt.bpm} BPM, {prompt.key}, {prompt.metre}", "cyan")
+        note = " (already sent: it is looked for first)" if slot in sent else ""
+        say(f"  take {slot.number}, seed {prompt.seed:>10}: {prompt.text}{note}")
     _show_skipped(plan.already_made, plan.without_prompt)
-    recipes = " or ".join(recipe.name for recipe in plan.recipes)
+    model = Path(plan.settings.workflow).name or f"the {plan.settings.model} model"
     amount = f"{counted(len(prompts), 'take')} of {span(plan.seconds.values() or [0])} s"
-    say(f"Would make {amount} on {', '.join(servers)}, with {recipes}.")
-    if plan.request.until_pass:
-        say(f"Then up to {plan.request.until_pass} more for each track with no passing loop.")
+    say(f"Would make {amount} on {', '.join(servers)}, with {model}.")
+    if request.until_pass:
+        say(f"Then up to {request.until_pass} more for each track with no passing loop.")
     return None
 
 
-def show_report(report: GenerationReport, resume: str, next_step: str, as_json: bool) -> None:
-    can_resume = bool(report.to_make or report.stopped or report.error)
+def show_report(report: GenerationReport, folder: Path, request: GenerationRequest, as_json: bool) -> None:
+    """Prints what a run came to, and exits."""
+    tracks = [word for track_id in request.track_ids for word in ("--track", track_id)]
+    # Without --more, which the ledger remembers.
+    again = command_line("generate", folder, *request.resume_options(), *tracks)
+    resume = again if report.to_make or report.stopped or report.error else None
     for problem in report.server_problems:
         say(f"{problem.server}: {problem.why}", "red", err=True)
     if report.error:
         say(f"error: {report.error}", "red", err=True)
     if as_json:
-        return print_json(asdict(report) | {"resume": resume if can_resume else None})
+        print_json(asdict(report) | {"resume": resume})
+    else:
+        _say_report(report)
+        say(f"Resume:   {resume}" if resume else f"Next:     {command_line('check', folder)}")
+    finish(not (resume or report.failures or report.missing), could_work=not report.error)
+
+
+def _say_report(report: GenerationReport) -> None:
     say(f"Done:     {counted(len(report.stored), 'take')} stored", "green" if report.stored else None)
     _show_skipped(report.already_made, report.without_prompt)
     for failure in report.failures:
@@ -63,13 +75,12 @@ def show_report(report: GenerationReport, resume: str, next_step: str, as_json: 
     if report.stopped:
         say(f"Stopped:  {report.stopped}", "yellow")
     if report.to_make:
-        held = f", of which a server may already hold {report.pending}" if report.pending else ""
-        say(f"Left:     {counted(report.to_make, 'take')}{held}")
+        sent = f", of which a server may already have {report.pending}" if report.pending else ""
+        say(f"Left:     {counted(report.to_make, 'take')}{sent}")
     untimed = (
         f", and {counted(report.untimed_jobs, 'job')} that no server timed" if report.untimed_jobs else ""
     )
     say(f"GPU time: {report.gpu_seconds:.1f} s{untimed}")
-    return say(f"Resume:   {resume}" if can_resume else f"Next:     {next_step}")
 
 
 def _show_skipped(already_made: int, without_prompt: tuple[str, ...]) -> None:

@@ -1,1 +1,1 @@
-"""Takes from ACE-Step through ComfyUI."""
+"""The `generate` stage: it plans the takes, and has servers that run ACE-Step make them."""

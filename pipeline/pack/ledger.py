@@ -26,6 +26,8 @@ from support.files import sha256_of
 
 @dataclass(frozen=True)
 class StoredTake:
+    """A take that a server made, as the ledger knows it."""
+
     track: str
     sha256: str
     origin: Origin
@@ -34,6 +36,8 @@ class StoredTake:
 
 @dataclass(frozen=True)
 class Failure:
+    """A track that was given up, and why."""
+
     track: str
     why: str
 
@@ -69,10 +73,11 @@ class GenerationSummary:
 
 
 class Ledger:
-    """One thread at a time may append; `made`, `unmade` and `wanted` can be asked meanwhile."""
+    """The state that the lines add up to. One thread at a time may append, while others ask."""
 
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
+        self._current = {(track.id, track.idea.fingerprint) for track in pack.tracks}
         self.plans: dict[str, Planned] = {}
         self.results: dict[str, Result] = {}
         self.stored: set[Slot] = set()
@@ -80,79 +85,81 @@ class Ledger:
         self.repeats: list[Repeat] = []
         self.resume_options: tuple[str, ...] = ()
         self.ended_early: str | None = None
-        self._slot_results: defaultdict[Slot, list[Result]] = defaultdict(list)
+        self.results_of: defaultdict[Slot, list[Result]] = defaultdict(list)
         self._wanted: dict[tuple[str, str], Wanted] = {}
         self._gave_up: dict[tuple[str, str], str] = {}
         for line in read_lines(pack.ledger):
             self._apply(line)
 
     def append(self, *lines: Line) -> None:
-        """For the holder of the pack's lock."""
-        append_lines(self.pack.ledger, *lines)
+        """Writes lines to disk and takes them in. The caller holds the pack's lock."""
+        if lines:
+            append_lines(self.pack.ledger, *lines)
         for line in lines:
             self._apply(line)
 
     @property
     def pending(self) -> list[Planned]:
+        """The jobs that were planned, and whose fate is not known."""
         return [plan for job, plan in self.plans.items() if job not in self.results]
 
-    def results_of(self, slot: Slot) -> list[Result]:
-        return self._slot_results[slot]
+    def is_current(self, slot: Slot) -> bool:
+        """Tells whether a take is of a track's prompt as it is today."""
+        return (slot.track, slot.fingerprint) in self._current
 
     def path_of(self, plan: Planned) -> Path:
-        return self.pack.takes_of(plan.slot.track) / plan.file_name
+        """Returns where a job's take is stored."""
+        return self.pack.takes / plan.name
 
     def unrecorded(self) -> list[Result]:
-        """The result lines that a crash cut off after the take was stored."""
+        """Returns the result lines that a crash cut off after the take was stored."""
         paths = {plan.job: self.path_of(plan) for plan in self.pending}
         return [
             Result(job, "stored", sha256=sha256_of(path)) for job, path in paths.items() if path.is_file()
         ]
 
     def last_raise(self, track: Track) -> Wanted | None:
+        """Returns the latest `--more` for the track's current prompt."""
         return self._wanted.get((track.id, track.idea.fingerprint))
 
     def wanted(self, track: Track) -> int:
+        """Returns the number of takes that the track should have generated."""
         raised = self.last_raise(track)
         return max(raised.takes if raised else 0, self.pack.config.generate.takes) if track.genre else 0
 
     def raised(self, track: Track, more: int) -> Wanted:
-        """The line that asks for `more` takes beyond those that are made or asked for."""
+        """Returns the line that asks for `more` takes beyond those that are made or asked for."""
         return Wanted(
             track.id, track.idea.fingerprint, max([self.wanted(track), *self.made(track)]) + more, more
         )
 
     def to_make(self, track: Track) -> list[Slot]:
+        """Lists the track's wanted takes that are not stored yet."""
         return self.unmade(track, self.wanted(track))
 
     def made(self, track: Track) -> list[int]:
-        """The numbers of the takes stored for the track's current prompt."""
+        """Lists the numbers of the takes stored for the track's current prompt."""
         current = (track.id, track.idea.fingerprint)
         return [slot.number for slot in self.stored.copy() if (slot.track, slot.fingerprint) == current]
 
     def unmade(self, track: Track, up_to: int) -> list[Slot]:
+        """Lists the track's takes that are not stored, up to a number."""
         slots = (Slot(track.id, track.idea.fingerprint, number) for number in range(1, up_to + 1))
         return [slot for slot in slots if slot not in self.stored]
 
-    def why_failed(self, track: Track) -> str | None:
-        return self._gave_up.get((track.id, track.idea.fingerprint))
-
     def stored_takes(self) -> dict[str, StoredTake]:
-        """Keyed by "<track id>/<file name>"."""
-        takes = {}
-        for result in [*self.results.values(), *self.unrecorded()]:
-            if result.outcome == "stored":
-                plan = self.plans[result.job]
-                takes[f"{plan.slot.track}/{plan.file_name}"] = StoredTake(
-                    plan.slot.track, result.sha256, _origin(plan), plan.slot.fingerprint
-                )
-        return takes
+        """Returns every take that was stored, keyed by "<track id>/<file name>"."""
+        results = [*self.results.values(), *self.unrecorded()]
+        stored = ((self.plans[result.job], result.sha256) for result in results if result.outcome == "stored")
+        return {
+            p.name: StoredTake(p.slot.track, sha256, _origin(p), p.slot.fingerprint) for p, sha256 in stored
+        }
 
     def summary(self) -> GenerationSummary:
+        """Sums the whole ledger up, for `status`."""
         unmade = {track: self.to_make(track) for track in self.pack.tracks}
-        current = {(track.id, track.idea.fingerprint) for track in self.pack.tracks}
-        pending = {plan.slot for plan in self.pending if (plan.slot.track, plan.slot.fingerprint) in current}
-        failed = {track.id: self.why_failed(track) for track in self.pack.tracks if unmade[track]}
+        pending = {plan.slot for plan in self.pending if self.is_current(plan.slot)}
+        failed = {t.id: self._gave_up.get((t.id, t.idea.fingerprint)) for t in self.pack.tracks if unmade[t]}
         gpu_seconds, untimed_jobs = gpu_time(list(self.results.values()))
         return GenerationSummary(
             made=sum(len(self.made(track)) for track in self.pack.tracks),
@@ -181,19 +188,19 @@ class Ledger:
             case Planned(slot=slot):
                 self.plans[line.job] = line
                 self._gave_up.pop((slot.track, slot.fingerprint), None)
-                earlier = self._slot_results[slot]
+                earlier = self.results_of[slot]
                 if earlier and earlier[-1].outcome != "withdrawn":
                     self.repeats.append(Repeat(slot.track, slot.number, earlier[-1].why))
             case Result() if line.job in self.plans:
                 slot = self.plans[line.job].slot
                 self.results[line.job] = line
-                self._slot_results[slot].append(line)
+                self.results_of[slot].append(line)
                 if line.outcome == "stored":
                     self.stored.add(slot)
 
 
 def gpu_time(results: list[Result]) -> tuple[float, int]:
-    """The seconds that servers reported, and the number of jobs that may have run but were not timed."""
+    """Adds up the seconds that servers reported, and counts the jobs that may have run untimed."""
     untimed = sum(result.gpu_s is None and result.outcome != "withdrawn" for result in results)
     return round(sum(result.gpu_s or 0.0 for result in results), 3), untimed
 

@@ -34,6 +34,8 @@ def _now() -> str:
 
 
 class _Line(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
+    """What every line has."""
+
     format: int = 1
     time: str = msgspec.field(default_factory=_now)
 
@@ -54,7 +56,7 @@ class Wanted(_Line, frozen=True, tag="wanted"):
 
 
 class Planned(_Line, frozen=True, tag="planned"):
-    """Written before `job`, the server's id for it, is submitted."""
+    """A job is about to be submitted. `job` is loopkiln's id for it."""
 
     job: Name
     slot: Slot
@@ -65,13 +67,13 @@ class Planned(_Line, frozen=True, tag="planned"):
     suffix: Suffix
 
     @property
-    def file_name(self) -> str:
-        """The job's id makes it a name that no other file has."""
-        return f"take_{self.slot.number:02}_{self.job[:6]}{self.suffix}"
+    def name(self) -> str:
+        """The take's path under takes/. The job's id makes it a name that no other file has."""
+        return f"{self.slot.track}/take_{self.slot.number:02}_{self.job[:6]}{self.suffix}"
 
 
 class Result(_Line, frozen=True, tag="result"):
-    """`gpu_s` is the server's own timing of the job, or None where it gave none."""
+    """A job's fate is known. `gpu_s` is the server's own timing, or None where it gave none."""
 
     job: str
     outcome: Outcome
@@ -81,12 +83,16 @@ class Result(_Line, frozen=True, tag="result"):
 
 
 class GaveUp(_Line, frozen=True, tag="gave_up"):
+    """A track was given up, for this run."""
+
     track: str
     fingerprint: str
     why: str
 
 
 class EndedEarly(_Line, frozen=True, tag="ended_early"):
+    """A run ended with takes still to make."""
+
     why: str
 
 
@@ -102,7 +108,7 @@ Line = Started | Wanted | Planned | Result | GaveUp | EndedEarly | Imported
 
 
 def read_lines(path: Path) -> list[Line]:
-    """A line that is not JSON was torn by a crash or a full disk, and is passed over."""
+    """Reads a ledger. A line that is not JSON was torn by a crash or a full disk, and is passed over."""
     lines = []
     for number, text in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
         try:
@@ -119,7 +125,7 @@ def read_lines(path: Path) -> list[Line]:
 
 
 def append_lines(path: Path, *lines: Line) -> None:
-    """On disk when it returns, and never joined to a torn line."""
+    """Appends lines, never joined to a torn one. They are on disk when it returns."""
     with path.open("a+b") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         is_torn = file.read(1) not in (b"", b"\n")

@@ -11,8 +11,10 @@ from types import SimpleNamespace
 from click.testing import CliRunner
 
 from pipeline.cli.main import loopkiln
+from pipeline.generate.servers.comfyui.graphs import candidates
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
+from pipeline.pack.settings.generate import GenerateSettings
 from support.files import sha256_of
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -28,6 +30,10 @@ def write_pack(root, genres=("folk", "jazz"), takes=2, seconds=10, extra=""):
     settings = f"[loop]\nmin_seconds = 4\nmax_seconds = 9\n[generate]\ntakes = {takes}\nseconds = {seconds}\n"
     (root / "pack.toml").write_text(f"{settings}{extra}\n{tracks}", encoding="utf-8")
     return root
+
+
+def built_in(**settings):
+    return list(candidates(GenerateSettings(**settings)).values())
 
 
 def arguments(pack, servers, options):

@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 
 from pipeline.cli.main import main
-from pipeline.generate import client
+from pipeline.generate.servers import http
+from pipeline.generate.servers.comfyui.backend import ComfyUI
 from pipeline.pack import ledger
 from pipeline.pack.ledger_lines import Planned, Result
 
@@ -35,10 +36,10 @@ def tear(_append, path, line):
 STEPS = {
     "before planning": (ledger, "append_lines", is_line(Planned), always),
     "while planning": (ledger, "append_lines", is_line(Planned), tear),
-    "before submitting": (client.ComfyClient, "submit", always, always),
-    "after submitting": (client.ComfyClient, "submit", always, call),
-    "after the job ends": (client.ComfyClient, "history", always, call),
-    "while downloading": (client, "_body", lambda response, _: "/view" in response.url, always),
+    "before submitting": (ComfyUI, "submit", always, always),
+    "after submitting": (ComfyUI, "submit", always, call),
+    "after the job ends": (ComfyUI, "outcome", always, call),
+    "while downloading": (http, "_body", lambda response, _: "/view" in response.url, always),
     "while storing": (Path, "replace", always, always),
     "after storing": (Path, "replace", always, call),
     "while recording": (ledger, "append_lines", is_line(Result), tear),

@@ -192,7 +192,7 @@ def test_a_prefix_and_secrets_that_stay_out_of_the_output_and_the_pack(pack, sta
     ("reply", "words"),
     [
         (Reply(404), "whole address"),
-        (Reply(200, b"<html>"), "not one of ComfyUI's"),
+        (Reply(200, b"<html>"), "not one that loopkiln knows"),
         (Reply(302, headers={"Location": "/x"}), "redirects"),
     ],
 )

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from pipeline.generate.graphs import built_in_recipes, read_workflow
+from pipeline.generate.servers.comfyui.graphs import model_of, read_workflow
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.settings.ace_step import MODELS, OFFICIAL_MODEL, OFFICIAL_PARTS
 from support.errors import LoopkilnError
 from tests.fake_comfy.nodes import SPLIT, combo
-from tests.pipeline.generate.driving import generate, write_pack
+from tests.pipeline.generate.driving import built_in, generate, write_pack
 
 
 def node(class_type, **inputs):
@@ -18,7 +18,7 @@ def node(class_type, **inputs):
 
 
 def workflow(folder, **nodes):
-    graph = built_in_recipes("turbo", "auto")[0].graph
+    graph = built_in()[0]
     graph["text"]["inputs"]["language"] = "en"
     del graph["gain"]
     (path := folder / "mine.json").write_text(json.dumps(graph | nodes))
@@ -42,10 +42,13 @@ def test_an_xl_model_has_the_files_and_settings_of_its_template(model, settings,
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_file_that_is_loaded_counts_as_official(model):
-    for recipe in built_in_recipes(model, "auto"):
-        values = [str(value) for node in recipe.graph.values() for value in node["inputs"].values()]
-        assert OFFICIAL_MODEL.fullmatch(recipe.model)
-        assert {name for name in values if name.endswith(".safetensors")} <= {recipe.model, *OFFICIAL_PARTS}
+    for graph in built_in(model=model):
+        values = [str(value) for node in graph.values() for value in node["inputs"].values()]
+        assert OFFICIAL_MODEL.fullmatch(model_of(graph))
+        assert {name for name in values if name.endswith(".safetensors")} <= {
+            model_of(graph),
+            *OFFICIAL_PARTS,
+        }
 
 
 def test_another_model_keeps_the_takes_and_never_falls_back_to_turbo(pack, fake):
@@ -85,7 +88,7 @@ def test_a_server_from_before_the_unknown_language_is_sent_english(pack, fake):
     ],
 )
 def test_any_save_node_comes_to_what_the_built_in_graph_has(save, tmp_path):
-    assert read_workflow(workflow(tmp_path, save=save)).graph == built_in_recipes("turbo", "auto")[0].graph
+    assert read_workflow(workflow(tmp_path, save=save)) == built_in()[0]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +96,7 @@ def test_any_save_node_comes_to_what_the_built_in_graph_has(save, tmp_path):
 )
 def test_a_users_own_gain_counts_towards_the_headroom(volume, volumes, tmp_path):
     gain = node("AudioAdjustVolume", audio=["decode", 0], volume=volume)
-    graph = read_workflow(workflow(tmp_path, gain=gain)).graph
+    graph = read_workflow(workflow(tmp_path, gain=gain))
     found, inputs = [], graph["save"]["inputs"]
     while (source := inputs["audio"][0]) != "decode":
         inputs = graph[source]["inputs"]

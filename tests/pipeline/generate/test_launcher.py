@@ -62,14 +62,14 @@ def test_it_is_stopped_when_loopkiln_is_killed_and_its_files_are_not_made_again(
 def test_one_that_crashes_at_the_start_is_quoted(pack, comfy):
     (comfy / "main.py").write_text("import no_such_torch")
     run = generate(pack, options=options(comfy))
-    assert (run.status, "No module named 'no_such_torch'" in run.error) == (2, True)
-    assert "--comfy-python" in run.error
+    assert (run.status, "No module named 'no_such_torch'" in run.printed) == (2, True)
+    assert "use --comfy-python" in run.printed
     assert str(comfy.parent) not in (pack / "ledger.jsonl").read_text()
 
 
 def test_another_cause_is_quoted_without_colours_and_the_python_is_not_blamed(pack, comfy):
     (comfy / "main.py").write_text(r"raise SystemExit('\033[1m\033[33m[WARNING]\033[0m no GPU')")
-    assert generate(pack, options=options(comfy)).error.endswith("\n  [WARNING] no GPU")
+    assert generate(pack, options=options(comfy)).server_problems[0]["why"].endswith("\n  [WARNING] no GPU")
 
 
 def test_one_that_crashes_later_is_quoted(pack, comfy):
@@ -84,7 +84,7 @@ def test_one_that_crashes_later_is_quoted(pack, comfy):
 def test_one_that_never_gets_ready_is_stopped(pack, comfy):
     (comfy / "main.py").write_text(f"{MAIN}import time\ntime.sleep(600)\n")
     run = generate(pack, options=options(comfy, "--job-timeout", 3))
-    assert (run.status, "not ready" in run.error) == (2, True)
+    assert (run.status, "not ready" in run.printed) == (2, True)
     assert_stopped(comfy)
 
 

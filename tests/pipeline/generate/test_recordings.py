@@ -9,13 +9,13 @@ import pytest
 import requests
 
 from audio.containers.decode import decode
-from pipeline.generate.graphs import built_in_recipes, graph_for
-from pipeline.generate.preflight import fit_recipe
-from pipeline.generate.replies import RemoteFile, describe_rejection, parse_history, parse_queue
+from pipeline.generate.servers.comfyui.graphs import filled
+from pipeline.generate.servers.comfyui.preflight import fit_graph
+from pipeline.generate.servers.comfyui.replies import parse_history, parse_queue, parse_submission
 from pipeline.pack.ledger_lines import Planned, Slot
 from prompts.build import Prompt
 from tests.fake_comfy.nodes import SPLIT, choices_of, node_inputs
-from tests.pipeline.generate.driving import CHECKOUT, fates, wait_for
+from tests.pipeline.generate.driving import CHECKOUT, built_in, fates, wait_for
 
 PROMPT = Prompt(
     "calm village theme, plucked strings, soft flute, steady tempo, instrumental", 100, "D major", "4/4", 1
@@ -27,9 +27,9 @@ def recorded(shared):
     return lambda name: json.loads((shared / f"comfyui/recorded/{name}.json").read_text("utf-8"))
 
 
-def graph(recipe=None, seconds=2.0):
+def graph(template=None, seconds=2.0):
     plan = Planned("take", Slot("a", "", 1), PROMPT, seconds, None, "", ".flac")
-    return graph_for(recipe or built_in_recipes("turbo", "auto")[0], plan)
+    return filled(template or built_in()[0], plan)
 
 
 def replay(fake, recording):
@@ -79,13 +79,13 @@ def run_as(fake, recording, **fields):
 
 @pytest.mark.parametrize(("weights", "name"), [("all-in-one", "turbo_aio"), ("split", "turbo_split")])
 def test_our_graphs_are_the_ones_that_the_real_server_accepted(weights, name, recorded):
-    recipe = fit_recipe(
-        built_in_recipes("turbo", weights),
+    fitted = fit_graph(
+        {name: built_in(weights=weights)[0]},
         lambda node: recorded(f"object_info_{node}")["body"][node]["input"],
     )
     accepted = recorded(f"submit_ok_{name}")["request"]["body"]["prompt"]
     accepted["text"]["inputs"]["language"] = "unknown"
-    assert json.dumps(graph(recipe, 60.0), sort_keys=True) == json.dumps(accepted, sort_keys=True)
+    assert json.dumps(graph(fitted, 60.0), sort_keys=True) == json.dumps(accepted, sort_keys=True)
 
 
 @pytest.mark.parametrize("node", node_inputs({}))
@@ -189,18 +189,19 @@ def test_real_replies_are_understood(recorded):
         return parse_history(*recorded(f"history_{name}")["body"].values())
 
     assert (finished("success").outcome, finished("success").gpu_s) == (
-        RemoteFile("take_00001.flac", "loopkiln"),
+        {"filename": "take_00001.flac", "subfolder": "loopkiln", "type": "output"},
         0.009,
     )
     assert finished("interrupted").outcome.kind == "interrupted"
     assert finished("cache_hit_no_client_id").outcome.kind == "no audio"
     assert finished("error_bad_model_file").outcome.spoils_server
     queue = parse_queue(recorded("queue_running_and_pending")["body"])
-    assert [job[:4] for job in queue.jobs] == ["eda7", "4efd", "1aaa"]
-    assert "400 bigger than max of 300 (bpm)" in describe_rejection(
-        recorded("submit_error_out_of_range")["body"]
+    assert [job[:4] for job in queue.running + queue.waiting] == ["eda7", "4efd", "1aaa"]
+    assert (
+        "400 bigger than max of 300 (bpm)"
+        in parse_submission(recorded("submit_error_out_of_range")["body"]).why
     )
-    assert "NoSuchNode" in describe_rejection(recorded("submit_error_unknown_node")["body"])
+    assert "NoSuchNode" in parse_submission(recorded("submit_error_unknown_node")["body"]).why
 
 
 def test_the_fake_starts_with_one_command(tmp_path):

@@ -1,13 +1,12 @@
-"""Fits a recipe to one server before anything is submitted, or says all that the server lacks."""
+"""Fits a graph to one server before anything is submitted, or says all that the server lacks."""
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from pipeline.generate.client import UnusableServerError
-from pipeline.generate.graphs import NEW_SAVE_NODE, OLD_SAVE_NODE, Recipe
-from pipeline.generate.replies import Json
+from pipeline.generate.servers.backend import UnusableServerError
+from pipeline.generate.servers.comfyui.graphs import NEW_SAVE_NODE, OLD_SAVE_NODE, Graph
+from pipeline.generate.servers.http import Json
 
 MODEL_FOLDERS = {
     "ckpt_name": "checkpoints",
@@ -19,12 +18,12 @@ MODEL_FOLDERS = {
 MODEL_SOURCE = "https://huggingface.co/Comfy-Org/ace_step_1.5_ComfyUI_files"
 
 
-def fit_recipe(recipes: Sequence[Recipe], inputs_of: Callable[[str], Json | None]) -> Recipe:
-    """The first recipe that the server can run. `inputs_of` is `ComfyClient.node`."""
+def fit_graph(graphs: Mapping[str, Graph], inputs_of: Callable[[str], Json | None]) -> Graph:
+    """Returns the first graph that the server can run. `inputs_of` describes a node, if the server has it."""
     absent_nodes: dict[str, None] = {}
     absent_files: list[str] = []
-    for recipe in recipes:
-        graph, files, is_whole = copy.deepcopy(recipe.graph), [], True
+    for name, graph in graphs.items():
+        files, is_whole = [], True
         for node in graph.values():
             if node["class_type"] == NEW_SAVE_NODE and inputs_of(NEW_SAVE_NODE) is None:
                 node["class_type"] = OLD_SAVE_NODE
@@ -34,9 +33,9 @@ def fit_recipe(recipes: Sequence[Recipe], inputs_of: Callable[[str], Json | None
             else:
                 files += _fit_inputs(node["inputs"], spec.get("required", {}))
         if is_whole and not files:
-            return Recipe(recipe.name, graph)
+            return graph
         if files:
-            absent_files.append(f"{'or, ' if absent_files else ''}for {recipe.name}:")
+            absent_files.append(f"{'or, ' if absent_files else ''}for {name}:")
             absent_files += [f"  {file}" for file in files]
     nodes = ", ".join(absent_nodes)
     lines = [f"it lacks the nodes {nodes}: update ComfyUI, or install what has them"] if nodes else []

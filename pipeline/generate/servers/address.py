@@ -29,14 +29,20 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
+        """Whether the server is on this machine."""
         host = urlsplit(self.url).hostname or ""
         try:
             return ipaddress.ip_address(host).is_loopback
         except ValueError:
             return host == "localhost"
 
+    @property
+    def is_launched(self) -> bool:
+        """Whether loopkiln started this server itself."""
+        return self.name == LAUNCHED
+
     def scrub(self, text: str) -> str:
-        """A server's words, fit to store: they may echo our secrets."""
+        """Makes a server's words fit to store: they may echo our secrets."""
         for secret in (self.token, *(self.login or ())[1:], *(value for _, value in self.query)):
             if len(secret) >= SHORTEST_SECRET:
                 text = text.replace(secret, "***")
@@ -44,7 +50,7 @@ class Address:
 
 
 def storable(text: str) -> str:
-    """One short line, without the folders of any machine."""
+    """Cuts text down to one short line, without the folders of any machine."""
     line = "".join(filter(str.isprintable, " ".join(text.split())))
     return ABSOLUTE_PATH.sub("", line[: 4 * LONGEST_MESSAGE])[:LONGEST_MESSAGE]
 

@@ -13,6 +13,7 @@ GRACE_S = 5
 
 
 def main(command: list[str]) -> int:
+    """Runs the command, and returns its exit status."""
     ending = threading.Event()
     # Also replaces an inherited "ignore", which the server would inherit in turn.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -2,14 +2,13 @@
 
 import copy
 import json
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pipeline.generate.replies import RemoteFile
 from pipeline.pack.ledger_lines import Planned
 from pipeline.pack.settings.ace_step import MODELS, TEXT_ENCODER, VAE, Checkpoint
+from pipeline.pack.settings.generate import GenerateSettings
 from support.errors import LoopkilnError
 
 Graph = dict[str, dict[str, Any]]
@@ -24,28 +23,22 @@ GAIN_NODE, HEADROOM_DB = "AudioAdjustVolume", -6
 LARGEST_WORKFLOW_BYTES = 4 << 20
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """A graph that lacks only a job's own values. `name` is for messages."""
-
-    name: str
-    graph: Graph
-
-    @property
-    def model(self) -> str | None:
-        """The weights' file name, if the graph loads exactly one."""
-        given = [n["inputs"].get(key) for n in self.graph.values() for key in ("ckpt_name", "unet_name")]
-        names = {PureWindowsPath(name).name for name in given if isinstance(name, str)}
-        return names.pop() if len(names) == 1 else None
+def model_of(graph: Graph) -> str | None:
+    """Returns the weights' file name, if the graph loads exactly one."""
+    given = [node["inputs"].get(key) for node in graph.values() for key in ("ckpt_name", "unet_name")]
+    names = {PureWindowsPath(name).name for name in given if isinstance(name, str)}
+    return names.pop() if len(names) == 1 else None
 
 
 def _nodes_of(graph: Graph, *class_types: str) -> list[dict[str, Any]]:
     return [node for node in graph.values() if node["class_type"] in class_types]
 
 
-def built_in_recipes(model: str, weights: str) -> list[Recipe]:
-    """The graphs that `[generate]` allows, best first."""
-    files, graphs = MODELS[model], {}
+def candidates(settings: GenerateSettings) -> dict[str, Graph]:
+    """Returns the graphs that `[generate]` allows, best first, each under its name for messages."""
+    if settings.workflow:
+        return {f"the workflow {Path(settings.workflow).name}": read_workflow(Path(settings.workflow))}
+    files, graphs = MODELS[settings.model], {}
     if files.all_in_one:
         loader = {"checkpoint": _node("CheckpointLoaderSimple", ckpt_name=files.all_in_one)}
         graphs["all-in-one"] = loader | _sampling(files, *(["checkpoint", output] for output in range(3)))
@@ -55,12 +48,12 @@ def built_in_recipes(model: str, weights: str) -> list[Recipe]:
         "clip": _node("DualCLIPLoader", **encoders, type="ace", device="default"),
         "vae": _node("VAELoader", vae_name=VAE),
     } | _sampling(files, ["unet", 0], ["clip", 0], ["vae", 0])
-    allowed = [name for name in graphs if weights in ("auto", name)]
-    return [_recipe(f"the {name} {model} weights", graphs[name]) for name in allowed]
+    allowed = [name for name in graphs if settings.weights in ("auto", name)]
+    return {f"the {name} {settings.model} weights": _made_safe(graphs[name]) for name in allowed}
 
 
-def read_workflow(path: Path) -> Recipe:
-    """A graph exported from ComfyUI in API format."""
+def read_workflow(path: Path) -> Graph:
+    """Reads a graph that was exported from ComfyUI in API format."""
     if path.stat().st_size > LARGEST_WORKFLOW_BYTES:
         raise LoopkilnError(f"{path}: larger than the limit of 4 MiB for a workflow")
     try:
@@ -79,10 +72,10 @@ def read_workflow(path: Path) -> Recipe:
         raise LoopkilnError(f"{path}: it needs one node that saves audio, and has {len(saves)}")
     if not (isinstance(link := saves[0]["inputs"].get("audio"), list) and link and str(link[0]) in graph):
         raise LoopkilnError(f"{path}: nothing is connected to the node that saves audio")
-    return _recipe(f"the workflow {path.name}", graph)
+    return _made_safe(graph)
 
 
-def _recipe(name: str, graph: Graph) -> Recipe:
+def _made_safe(graph: Graph) -> Graph:
     """Makes the graph ask for an instrumental, and save it as FLAC with headroom."""
     for text in _nodes_of(graph, TEXT_NODE):
         text["inputs"]["language"] = "unknown"
@@ -95,7 +88,7 @@ def _recipe(name: str, graph: Graph) -> Recipe:
         gain = next(key for key in ("gain" + "_" * n for n in count()) if key not in graph)
         graph[gain], audio = _node(GAIN_NODE, audio=audio, volume=HEADROOM_DB), [gain, 0]
     save.update(_node(NEW_SAVE_NODE, audio=audio, format="flac"))
-    return Recipe(name, graph)
+    return graph
 
 
 def _is_api_format(graph: object) -> bool:
@@ -107,8 +100,9 @@ def _is_api_format(graph: object) -> bool:
     )
 
 
-def graph_for(recipe: Recipe, plan: Planned) -> Graph:
-    graph, prompt = copy.deepcopy(recipe.graph), plan.prompt
+def filled(template: Graph, plan: Planned) -> Graph:
+    """Returns a copy of a graph with one job's prompt, seed, length and file name."""
+    graph, prompt = copy.deepcopy(template), plan.prompt
     negative_only = _linked_to(graph, "negative") - _linked_to(graph, "positive")
     for name, node in graph.items():
         inputs = node["inputs"]
@@ -129,11 +123,6 @@ def graph_for(recipe: Recipe, plan: Planned) -> Graph:
             # A name of its own makes the save node run even when all before it is cached.
             inputs.update(filename_prefix=f"{OUTPUT_FOLDER}/{plan.job}")
     return graph
-
-
-def likely_files(plan: Planned) -> list[RemoteFile]:
-    """Where a job's file lies, on new servers and old, once a restart has emptied the history."""
-    return [RemoteFile(f"{plan.job}_00001{end}{plan.suffix}", OUTPUT_FOLDER) for end in ("", "_")]
 
 
 def _linked_to(graph: Graph, input_name: str) -> set[str]:

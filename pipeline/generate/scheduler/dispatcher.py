@@ -3,33 +3,39 @@
 import threading
 import time
 import uuid
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from queue import SimpleQueue
 
-from pipeline.generate.graphs import Recipe
 from pipeline.generate.plan import GenerationPlan, prompt_for
-from pipeline.generate.replies import JobFailure
-from pipeline.generate.retry_policy import RetryPolicy
+from pipeline.generate.scheduler.retry_policy import RetryPolicy
+from pipeline.generate.servers.address import Address
+from pipeline.generate.servers.backend import JobFailure
+from pipeline.generate.servers.timeouts import Timeouts
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.ledger_lines import GaveUp, Line, Outcome, Planned, Result, Slot
 
 
-@dataclass
-class ServerState:
-    """One server as last seen. `load` counts other people's jobs too. With a `problem` it gets no work."""
+class Server:
+    """One server as last seen. `load` counts other people's jobs too. With a `problem` it gets no work.
 
-    name: str
-    load: int = 0
-    problem: str | None = None
-    has_looked: bool = False
-    heard_at: float = field(default_factory=time.monotonic)
-    busy_at: float = field(default_factory=time.monotonic)
+    Its feeder passes each job that ended well through `finished`, with a way to fetch it and its GPU time.
+    """
+
+    def __init__(self, address: Address) -> None:
+        self.address, self.name, self.load = address, address.name, 0
+        self.problem: str | None = None
+        self.has_looked = self.is_down = False
+        self.answered_at = self.busy_at = time.monotonic()
+        self.finished: SimpleQueue[tuple[Planned, Callable[[], bytes | None], float | None] | None] = (
+            SimpleQueue()
+        )
 
     def report(self, load: int) -> None:
-        self.load, self.heard_at = load, time.monotonic()
+        """Notes that the server has just answered, with this many jobs."""
+        self.load, self.answered_at = load, time.monotonic()
         if load:
-            self.busy_at = self.heard_at
+            self.busy_at = self.answered_at
 
 
 @dataclass(frozen=True)
@@ -44,10 +50,11 @@ class _Waiting:
 class Dispatcher:
     """Where a run's threads meet. An unmade slot is waiting, with a server, or an earlier run's orphan."""
 
-    def __init__(self, ledger: Ledger, plan: GenerationPlan) -> None:
-        self.ledger, self.plan, self.timeouts = ledger, plan, plan.request.timeouts
-        self.servers = {name: ServerState(name) for name in plan.request.server_names}
-        self.notices: SimpleQueue[str] = SimpleQueue()
+    def __init__(self, ledger: Ledger, plan: GenerationPlan, tell: Callable[[str], None]) -> None:
+        self.ledger, self.plan, self.tell = ledger, plan, tell
+        self.timeouts = Timeouts(plan.request.timeout, plan.request.job_timeout)
+        self.earlier_repeats, self._earlier_results = len(ledger.repeats), len(ledger.results)
+        self.servers: dict[str, Server] = {}
         self.changed = threading.Event()
         self.stopping = threading.Event()
         self.closed = threading.Event()
@@ -56,44 +63,52 @@ class Dispatcher:
         self.asked: set[Slot] = set()
         self._lock = threading.RLock()
         self._retries = RetryPolicy()
-        self._current = {(track.id, track.idea.fingerprint) for track in ledger.pack.tracks}
         self._orphans = {plan.job: plan for plan in ledger.pending}
         self._waiting: dict[Slot, _Waiting] = {}
-        self._out: dict[str, Planned] = {}
+        self.jobs_out: dict[str, Planned] = {}
         self.ask(plan.slots)
 
     @property
     def working(self) -> list[str]:
+        """The names of the servers that are still of use."""
         return [name for name, server in self.servers.items() if not server.problem]
 
-    def is_idle(self, server: ServerState) -> bool:
-        return server.heard_at - server.busy_at > self.timeouts.settle_s
+    @property
+    def results(self) -> list[Result]:
+        """The results that this run has written."""
+        return list(self.ledger.results.values())[self._earlier_results :]
 
-    def others(self, server: ServerState) -> list[ServerState]:
-        """The other servers that could take a job now."""
+    def enlist(self, addresses: Iterable[Address]) -> list[Server]:
+        """Sets the run's servers, before any thread starts."""
+        self.servers = {address.name: Server(address) for address in addresses}
+        return list(self.servers.values())
+
+    def is_idle(self, server: Server) -> bool:
+        """Tells whether a server has had nothing to do for a while."""
+        return server.answered_at - server.busy_at > self.timeouts.settle_s
+
+    def others(self, server: Server) -> list[Server]:
+        """Lists the other servers that could take a job now."""
         recently = time.monotonic() - self.timeouts.settle_s
-        heard = (other for other in self.servers.values() if other.heard_at > recently)
-        return [other for other in heard if other is not server and not other.problem]
+        return [
+            s for s in self.servers.values() if s is not server and s.answered_at > recently and not s.problem
+        ]
 
-    def ask(self, slots: Iterable[Slot]) -> None:
+    def ask(self, slots: Sequence[Slot]) -> None:
+        """Adds takes to the run's work."""
         with self._lock:
-            held = {plan.slot for plan in self._orphans.values()}
-            for slot in slots:
-                self.asked.add(slot)
-                if slot not in held:
-                    self._waiting[slot] = _Waiting()
+            self.asked.update(slots)
+            sent = {plan.slot for plan in self._orphans.values()}
+            self._waiting |= {slot: _Waiting() for slot in slots if slot not in sent}
 
     def open_tracks(self) -> set[str]:
-        """The tracks with work still to come. When there are none, the run is over."""
+        """Names the tracks with work still to come. When there are none, the run is over."""
         with self._lock:
-            held = [plan.slot for plan in (*self._out.values(), *self._orphans.values())]
-            return {slot.track for slot in (*self._waiting, *held)}
-
-    def has_jobs_out(self) -> bool:
-        with self._lock:
-            return bool(self._out)
+            sent = [plan.slot for plan in (*self.jobs_out.values(), *self._orphans.values())]
+            return {slot.track for slot in (*self._waiting, *sent)}
 
     def orphans(self) -> list[Planned]:
+        """Lists the jobs that an earlier run left open, and that no server has owned up to yet."""
         with self._lock:
             return list(self._orphans.values())
 
@@ -101,65 +116,69 @@ class Dispatcher:
         """Takes an orphan on. False if it is taken, as when two addresses lead to one server."""
         with self._lock:
             if is_free := self._orphans.pop(plan.job, None) is not None:
-                self._out[plan.job] = plan
+                self.jobs_out[plan.job] = plan
             return is_free
 
-    def looked_for_orphans(self, server: ServerState) -> None:
+    def looked_for_orphans(self, server: Server) -> None:
+        """Notes that a server has looked for the orphans. Those that no server has are made again."""
         with self._lock:
             server.has_looked = True
             self._release_orphans()
 
-    def claim(self, server: ServerState, recipe: Recipe) -> Planned | None:
-        """The server's next job, already in the ledger."""
+    def claim(self, server: Server, model: str | None) -> Planned | None:
+        """Gives a server its next job, already in the ledger, if there is one for it."""
         with self._lock:
             slot = None if self.stopping.is_set() or server.problem else self._next_slot(server)
             if slot is None or ((lost := self._waiting[slot].replaces) and not self._write(lost)):
                 return None
             prompt, seconds = prompt_for(self.ledger, slot), self.plan.seconds[slot.track]
-            plan = Planned(str(uuid.uuid4()), slot, prompt, seconds, recipe.model, server.name, ".flac")
+            plan = Planned(str(uuid.uuid4()), slot, prompt, seconds, model, server.name, ".flac")
             if not self._write(plan):
                 return None
             del self._waiting[slot]
-            self._out[plan.job] = plan
+            self.jobs_out[plan.job] = plan
             server.report(server.load + 1)
             return plan
 
-    def should_withdraw(self, server: ServerState, plan: Planned) -> bool:
-        """Whether a job that is queued, and has not started, should be taken back."""
+    def should_withdraw(self, server: Server, plan: Planned) -> bool:
+        """Tells whether a job that is queued, and has not started, should be taken back."""
         with self._lock:
             slot = plan.slot
-            is_useless = slot.track in self.given_up or (slot.track, slot.fingerprint) not in self._current
+            is_useless = slot.track in self.given_up or not self.ledger.is_current(slot)
             others_idle = not self._waiting and any(map(self.is_idle, self._sound_others(server)))
             can_move = others_idle and server.load > 1 and slot in self.asked
             return self.stopping.is_set() or bool(server.problem) or is_useless or can_move
 
     def stored(self, plan: Planned, sha256: str, gpu_s: float | None) -> None:
+        """Records a take that is safely on disk."""
         with self._lock:
             self._write(Result(plan.job, "stored", sha256=sha256, gpu_s=gpu_s))
             self._retries.clear(plan.slot.track)
-            self.notices.put(f"stored {plan.slot.track}/{plan.file_name}")
+            self.tell(f"stored {plan.name}")
             self._leave(plan)
 
     def withdrawn(self, plan: Planned) -> None:
+        """Records a job that was taken back, and lets its take wait for another server."""
         with self._lock:
             self._write(Result(plan.job, "withdrawn"))
             self._leave(plan, _Waiting())
 
     def failed(
-        self, server: ServerState, plan: Planned, outcome: Outcome, fault: JobFailure, gpu_s: float | None
+        self, server: Server, plan: Planned, outcome: Outcome, fault: JobFailure, gpu_s: float | None = None
     ) -> None:
+        """Records a job that gave no take. The take is tried again, or its track is given up."""
         with self._lock:
-            track = plan.slot.track
-            self._write(Result(plan.job, outcome, fault.why, gpu_s=gpu_s))
-            self.notices.put(f"{track}, take {plan.slot.number}: {fault.why}")
+            track, why = plan.slot.track, server.address.scrub(fault.why)
+            self._write(Result(plan.job, outcome, why, gpu_s=gpu_s))
+            self.tell(f"{track}, take {plan.slot.number}: {why}")
             if fault.spoils_server:
-                self.retire(server, fault.why)
+                self.retire(server, why)
             else:
                 self._retries.add(track, server.name, fault)
             pause_s = self.timeouts.backoff_s(self._retries.count(track))
             self._leave(plan, _Waiting(time.monotonic() + pause_s))
             if not fault.spoils_server and self._retries.is_out(track, self.working):
-                self._give_up(plan.slot, fault.why)
+                self._give_up(plan.slot, why)
 
     def undelivered(self, plan: Planned, why: str) -> None:
         """Gives a track up whose take will not download. The job stays open, for a later run to fetch."""
@@ -167,19 +186,21 @@ class Dispatcher:
             self._give_up(plan.slot, why)
             self._leave(plan)
 
-    def hand_over(self, plan: Planned, why: str) -> None:
-        with self._lock:
-            self._leave(plan, _Waiting(replaces=Result(plan.job, "lost", why)))
-
-    def retire(self, server: ServerState, problem: str) -> None:
+    def retire(self, server: Server, problem: str, *abandoned: Planned) -> None:
+        """Gives a server no more work, and offers the jobs that are `abandoned` on it to the others."""
         with self._lock:
             if not server.problem:
                 server.problem = problem
                 if self.working:
-                    self.notices.put(f"going on without {server.name}: {problem}")
+                    self.tell(f"going on without {server.name}: {problem}")
+            for plan in abandoned:
+                self._leave(
+                    plan, _Waiting(replaces=Result(plan.job, "lost", f"{server.name} stopped working"))
+                )
             self._release_orphans()
 
     def abort(self, error: Exception) -> None:
+        """Ends the run because of an error, of which the first is reported."""
         self.fatal = self.fatal or error
         self.stopping.set()
         self.changed.set()
@@ -190,12 +211,12 @@ class Dispatcher:
             self.stopping.set()
             self.closed.set()
 
-    def _next_slot(self, server: ServerState) -> Slot | None:
+    def _next_slot(self, server: Server) -> Slot | None:
         owed_to_others = sum(max(0, server.load - other.load) for other in self._sound_others(server))
         if len(self._waiting) <= owed_to_others:
             return None
         now, working = time.monotonic(), self.working
-        under_way = [plan.slot.track for plan in self._out.values()]
+        under_way = [plan.slot.track for plan in self.jobs_out.values()]
         ready = (
             slot
             for slot, waiting in self._waiting.items()
@@ -204,7 +225,7 @@ class Dispatcher:
         )
         return min(ready, key=lambda slot: slot.number, default=None)
 
-    def _sound_others(self, server: ServerState) -> list[ServerState]:
+    def _sound_others(self, server: Server) -> list[Server]:
         return [other for other in self.others(server) if not self._retries.has_failed(other.name)]
 
     def _release_orphans(self) -> None:
@@ -217,10 +238,11 @@ class Dispatcher:
                     self._write(Result(plan.job, "lost", why))
                     self._leave(plan, _Waiting())
                 else:
-                    self.hand_over(plan, f"an earlier run sent it to {plan.server}, which is out of reach")
+                    why = f"an earlier run sent it to {plan.server}, which is out of reach"
+                    self._leave(plan, _Waiting(replaces=Result(plan.job, "lost", why)))
 
     def _leave(self, plan: Planned, again: _Waiting | None = None) -> None:
-        self._out.pop(plan.job, None)
+        self.jobs_out.pop(plan.job, None)
         if again and plan.slot in self.asked and plan.slot.track not in self.given_up:
             self._waiting[plan.slot] = again
         self.changed.set()

@@ -12,18 +12,19 @@ class Timeouts:
 
     @property
     def request_s(self) -> float:
+        """The wait for the first byte of a reply."""
         return self.silence_s / 4
 
     @property
     def settle_s(self) -> float:
-        """For a request that may still be on its way, or a server that may be about to speak."""
+        """The wait for a request that may still be on its way, or a server that may be about to speak."""
         return min(self.silence_s / 30, 2.0)
 
     @property
     def wind_down_s(self) -> float:
-        """After a stop, for the job that is running and already paid for: two of the usual 4 s."""
+        """The wait, after a stop, for the job that is running and already paid for: two of the usual 4 s."""
         return min(self.silence_s / 6, 10.0)
 
     def backoff_s(self, failures: int) -> float:
-        """By default 0.5 s, doubling up to 8 s."""
+        """Returns the pause after some failures in a row: by default 0.5 s, doubling up to 8 s."""
         return min(self.silence_s / 120, 0.5) * 2.0 ** min(failures - 1, 4)

@@ -1,49 +1,11 @@
-"""ComfyUI's replies, as records."""
+"""Reads ComfyUI's replies into the records that the scheduler understands."""
 
-from dataclasses import dataclass
-from typing import Any
-
-Json = Any
-
-
-@dataclass(frozen=True)
-class RemoteFile:
-    filename: str
-    subfolder: str
-    type: str = "output"
-
-
-@dataclass(frozen=True)
-class ServerQueue:
-    """Job ids, anybody's. `waiting` is in the order in which they will run."""
-
-    running: tuple[str, ...]
-    waiting: tuple[str, ...]
-
-    @property
-    def jobs(self) -> tuple[str, ...]:
-        return self.running + self.waiting
-
-
-@dataclass(frozen=True)
-class JobFailure:
-    """Why a job gave no take. Those of one `kind` are the same failure, whatever figures `why` holds."""
-
-    kind: str
-    why: str
-    is_final: bool = False
-    spoils_server: bool = False
-
-
-@dataclass(frozen=True)
-class FinishedJob:
-    """How a job ended. A file is only the server's claim of a take."""
-
-    outcome: RemoteFile | JobFailure
-    gpu_s: float | None = None
+from pipeline.generate.servers.backend import FinishedJob, JobFailure, ServerQueue
+from pipeline.generate.servers.http import Json
 
 
 def parse_queue(reply: Json) -> ServerQueue:
+    """Reads the queue, whose waiting jobs come in no order."""
     waiting = sorted(reply["queue_pending"], key=lambda item: item[0])
     return ServerQueue(
         *(tuple(str(item[1]) for item in items) for items in (reply["queue_running"], waiting))
@@ -51,6 +13,7 @@ def parse_queue(reply: Json) -> ServerQueue:
 
 
 def parse_history(entry: Json) -> FinishedJob:
+    """Reads how a job ended, and how long it ran."""
     status = entry.get("status") or {}
     events = dict(status.get("messages", []))
     times_ms = [event["timestamp"] for event in events.values() if "timestamp" in event]
@@ -62,21 +25,22 @@ def parse_history(entry: Json) -> FinishedJob:
     files = [file for output in entry["outputs"].values() for file in output.get("audio", [])]
     # A workflow's preview nodes list files too, of the type "temp".
     if saved := [file for file in files if file["type"] == "output"]:
-        return FinishedJob(RemoteFile(saved[0]["filename"], saved[0]["subfolder"]), gpu_s)
+        return FinishedJob({key: str(saved[0][key]) for key in ("filename", "subfolder", "type")}, gpu_s)
     return FinishedJob(JobFailure("no audio", "the server finished the job but listed no audio"), gpu_s)
 
 
-def describe_rejection(reply: Json, status: int = 400) -> str | None:
-    """Why a graph was refused, if it was. The facts are in `node_errors`: `error.details` is mostly empty."""
-    if status != 400 and not reply.get("node_errors"):
-        return None
+def parse_submission(reply: Json) -> str | JobFailure:
+    """Reads the job's id, or why its graph was refused. `node_errors` has the facts, even beside an id."""
+    if "error" not in reply and not reply.get("node_errors"):
+        return str(reply["prompt_id"])
     faults = [
         f"{node.get('class_type')}: {error.get('message')} ({error.get('details')})"
         for node in (reply.get("node_errors") or {}).values()
         for error in node["errors"]
     ]
     error = reply.get("error")
-    return "; ".join(sorted(faults)) or str(error.get("message") if isinstance(error, dict) else error)
+    why = "; ".join(sorted(faults)) or (error.get("message") if isinstance(error, dict) else error)
+    return JobFailure("refused", f"the server refused the job: {why}", is_final=True)
 
 
 def _execution_fault(error: Json) -> JobFailure:
