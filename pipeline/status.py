@@ -13,7 +13,7 @@ Step = str | tuple[object, ...]
 
 
 class PackStatus:
-    """Each part is read once, and only if it is asked for."""
+    """Where a pack stands. The costly parts are read once, and only if they are asked for."""
 
     def __init__(self, state: PackState) -> None:
         self.state = state
@@ -25,6 +25,7 @@ class PackStatus:
 
     @cached_property
     def calibrations(self) -> dict[str, LoopCalibration]:
+        """The current results of the voice control test, by track id."""
         return stored_calibrations(self.state)
 
     @cached_property
@@ -34,12 +35,14 @@ class PackStatus:
 
     @property
     def is_in_hand(self) -> bool:
+        """Whether every track has a pick, or takes that wait only to be checked."""
         tracks = self.state.tracks
         lacks_takes = self.lost or self.damaged or self.generation.to_make
         return bool(tracks) and all(track.pick or track.needs_check for track in tracks) and not lacks_takes
 
     @property
     def next_step(self) -> Step | None:
+        """What moves the pack on, or None if nothing is left to do."""
         state, root, about = self.state, self.state.pack.root, self.state.pack.config.pack
         if not state.tracks:
             return f"add a [[track]] to {root / 'pack.toml'}"

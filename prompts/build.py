@@ -17,6 +17,8 @@ DEFAULT_BPM, DEFAULT_KEY, DEFAULT_METRE = 120, "C major", "4/4"
 
 @dataclass(frozen=True)
 class Prompt:
+    """All that the model is told for one take."""
+
     text: str
     bpm: int
     key: str
@@ -25,16 +27,17 @@ class Prompt:
 
 
 def is_revised(number: int) -> bool:
-    """Takes count from 1. Even ones are revised, so that any run of takes tries both prompts."""
+    """Tells whether a take, counted from 1, gets the revised prompt. Even ones do, so a run tries both."""
     return number % 2 == 0
 
 
 def build_prompt(idea: TrackIdea, number: int, seed: int) -> Prompt:
+    """Puts an idea into the words and values for one take."""
     bpm = idea.whole_bpm or DEFAULT_BPM
     phrases = [*idea.phrases, ALWAYS[idea.kind], *([REVISION[idea.kind]] if is_revised(number) else [])]
     return Prompt(", ".join(phrases), bpm, idea.key or DEFAULT_KEY, idea.metre or DEFAULT_METRE, seed)
 
 
 def derive_seed(*parts: str | int) -> int:
-    """32 bits that are the same on every machine and in every release."""
+    """Returns a seed of 32 bits that is the same on every machine and in every release."""
     return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:4], "big")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class TrackIdea:
-    """`key` and `metre` are spelt as `prompts.notation` gives them. With no genre there is no prompt."""
+    """What the user asks of a track. `key` and `metre` are spelt as `prompts.notation` gives them."""
 
     genre: str = ""
     bpm: float | None = None
@@ -19,11 +19,12 @@ class TrackIdea:
 
     @property
     def beats_per_bar(self) -> int | None:
+        """The metre's upper figure."""
         return int(self.metre.split("/")[0]) if self.metre else None
 
     @property
     def whole_bpm(self) -> int | None:
-        """The model takes whole tempos only."""
+        """The tempo as the model takes it, in whole beats a minute."""
         return None if self.bpm is None else round(self.bpm)
 
     @property
@@ -34,7 +35,7 @@ class TrackIdea:
 
     @property
     def fingerprint(self) -> str:
-        """Ledgers store this to tell an edited track's old takes, so its recipe must never change."""
+        """A hash of what is asked. Ledgers store it to tell stale takes, so its recipe must never change."""
         asked = [", ".join(self.phrases), self.whole_bpm, self.key, self.metre]
         asked += [self.kind] * (self.kind != "loop")
         return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]

@@ -30,7 +30,7 @@ LONGEST_NAME_WORDS = 6
 
 
 def check_public_text(texts: Mapping[str, str], allowed_words: Iterable[str]) -> None:
-    """For titles and tags. Each key says where its text stands."""
+    """Refuses real names in titles and tags. Each key says where its text stands."""
     allowed = list(allowed_words)
     spared = _spellings(allowed)
     faults, names = [], []
@@ -47,7 +47,7 @@ def check_public_text(texts: Mapping[str, str], allowed_words: Iterable[str]) ->
 
 
 def check_prompts(ideas: Mapping[str, TrackIdea], allowed_words: Iterable[str]) -> None:
-    """`ideas` is keyed by track id. One error names every fault in all of them."""
+    """Refuses real names in the ideas, which are keyed by track id. One error names every fault."""
     allowed = list(allowed_words)
     spared = _spellings(allowed) | {word for entry in allowed for word in words_of(entry)}
     faults, doubted = [], []
@@ -110,7 +110,7 @@ def _is_name(words: list[str], start: int, end: int) -> bool:
 
 @cache
 def _names(file_name: str) -> frozenset[str]:
-    """Each name also run together, as tags write it: "finalfantasy"."""
+    """Reads a list of names. Each is also run together, as tags write it: "finalfantasy"."""
     spaced = [" ".join(words_of(name)) for name in listed(file_name)]
     return frozenset(spaced + [_spelling(name) for name in spaced])
 

@@ -18,7 +18,7 @@ METRES = {"2": "2/4", "3": "3/4", "4": "4/4", "6": "6/8"}
 
 
 def parse_key(text: str) -> str:
-    """`c#m` gives "C# minor". A bare root is major, and so is `CM`, as on a chord chart."""
+    """Spells a key: `c#m` gives "C# minor". A bare root is major, and so is `CM`, as on a chord chart."""
     found = KEY.fullmatch(unicodedata.normalize("NFKC", text).strip())
     if not found:
         raise PromptError(f'"{text}" is not a major or minor key; write one like "C major" or "F# minor"')
@@ -28,7 +28,7 @@ def parse_key(text: str) -> str:
 
 
 def parse_metre(text: str) -> str:
-    """`3` gives "3/4" and `6` gives "6/8"."""
+    """Spells a metre: `3` gives "3/4" and `6` gives "6/8"."""
     typed = "".join(unicodedata.normalize("NFKC", text).split()).replace("⁄", "/")
     metre = METRES.get(typed, typed)
     if metre not in METRES.values():

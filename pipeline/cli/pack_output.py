@@ -12,10 +12,12 @@ PICKED_BY = {"rule": "", "user": " (your pick)", "release": " (as released)"}
 
 
 def next_step(status: PackStatus) -> str | None:
+    """Returns the next step as it is printed: a command, or words."""
     return command_line(*step) if isinstance(step := status.next_step, tuple) else step
 
 
 def say_tracks(state: PackState) -> None:
+    """Prints every track, and what else lies in takes/."""
     width = max((len(track.track.id) for track in state.tracks), default=0)
     for track in state.tracks:
         say_track(state, track, width)
@@ -27,6 +29,7 @@ def say_tracks(state: PackState) -> None:
 
 
 def say_track(state: PackState, track: TrackState, width: int = 0) -> None:
+    """Prints a track's pick or its problem, and why takes are out."""
     name = track.track.id.ljust(width)
     if (pick := track.pick) and pick.loop:
         waived = f"; waived: {', '.join(pick.waived)}" if pick.waived else ""
@@ -46,6 +49,7 @@ def say_track(state: PackState, track: TrackState, width: int = 0) -> None:
 
 
 def pack_json(state: PackState) -> dict[str, Any]:
+    """Gives a pack's state as `--json` prints it."""
     return {
         "pack": state.pack.root,
         "complete": state.is_complete,
@@ -56,6 +60,7 @@ def pack_json(state: PackState) -> dict[str, Any]:
 
 
 def track_json(state: PackState, track: TrackState) -> dict[str, Any]:
+    """Gives a track's state as `--json` prints it."""
     pick = track.pick
     return {
         "id": track.track.id,

@@ -3,29 +3,26 @@
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
+from audio.containers.decode import decode
 from pipeline.pack.folder import CONFIG_NAME
 from pipeline.pack.settings.config import Track
 from pipeline.pack.settings.reader import title_from
-from pipeline.pack.settings.template import pack_toml
+from pipeline.pack.settings.template import pack_toml, starters
 from pipeline.pack.take_tags import origin_from_tags
 from pipeline.runtime.workers import Workers
-from prompts.starters import STARTERS
 from release.about import About
 from release.names import slug
 from release.origin import Origin
 from support.errors import AudioError, LoopkilnError
 from support.files import AUDIO_SUFFIXES, name_as_text, sha256_of, write_atomically
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True)
 class NewPack:
-    """`refused` gives the cause for each file that was not copied in."""
+    """What `init` made. `refused` gives the cause for each file that was not copied in."""
 
     tracks: tuple[Track, ...]
     refused: dict[Path, str]
@@ -34,7 +31,7 @@ class NewPack:
 def create_pack(
     root: Path, licence: str | None, groups: Mapping[Path, Sequence[Path]], workers: Workers
 ) -> NewPack:
-    """Each group of takes becomes a track, named after the file or the folder that is its key."""
+    """Makes a pack. Each group of takes becomes a track, named after the file or folder that is its key."""
     takes = [path for paths in groups.values() for path in paths]
     if os.path.lexists(root / CONFIG_NAME):
         raise LoopkilnError(f"{root / CONFIG_NAME} exists already, and is never overwritten")
@@ -44,7 +41,7 @@ def create_pack(
     refused = {path: fault for path in takes if isinstance(fault := origins[path], str)}
     if takes and len(refused) == len(takes):
         raise LoopkilnError("\n".join(f"{path}: {fault}" for path, fault in refused.items()))
-    tracks = [] if takes else [Track(idea.id, idea.title, **asdict(idea.idea)) for idea in STARTERS]
+    tracks = [] if takes else list(starters().values())
     for named, paths in groups.items():
         if usable := {path: origin for path in paths if isinstance(origin := origins[path], Origin)}:
             tracks.append(_import_track(root, named, usable, {track.id for track in tracks}))
@@ -53,12 +50,11 @@ def create_pack(
 
 
 def write_config(root: Path, about: About, tracks: Iterable[Track], first_lines: str = "") -> None:
+    """Writes a new pack's pack.toml."""
     write_atomically(root / CONFIG_NAME, (first_lines + pack_toml(about, tracks)).encode())
 
 
 def _origin_or_fault(path: Path) -> Origin | str:
-    from audio.containers.decode import decode
-
     try:
         origin = origin_from_tags(decode(path).tags)
     except AudioError as error:
@@ -82,15 +78,6 @@ def _import_track(root: Path, named: Path, takes: Mapping[Path, Origin], used_id
         if not copy.exists():
             write_atomically(copy, source.read_bytes())
             os.utime(copy, ns=(source.stat().st_atime_ns, source.stat().st_mtime_ns))
-    return Track(
-        track_id,
-        title_from(name[:100]),
-        bpm=_agreed(origin.prompted_bpm for origin in takes.values()),
-        key=_agreed(origin.prompted_key for origin in takes.values()),
-        metre=_agreed(origin.prompted_metre for origin in takes.values()),
-    )
-
-
-def _agreed(values: Iterable[Value]) -> Value | None:
-    distinct = set(values)
-    return distinct.pop() if len(distinct) == 1 else None
+    asked = [(origin.prompted_bpm, origin.prompted_key, origin.prompted_metre) for origin in takes.values()]
+    bpm, key, metre = (values[0] if len(set(values)) == 1 else None for values in zip(*asked, strict=True))
+    return Track(track_id, title_from(name[:100]), bpm=bpm, key=key, metre=metre)

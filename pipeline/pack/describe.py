@@ -12,12 +12,14 @@ if TYPE_CHECKING:
 
 
 def value_of(check: Check) -> str:
+    """Puts a check's measured value into words, with its unit."""
     if check.value is None:
         return "" if check.status in ("pass", "fail") else check.status.replace("_", " ")
     return f"{_number(check.value)} {check.unit}".rstrip()
 
 
 def limit_of(check: Check) -> str:
+    """Puts a check's limit into words, with its unit."""
     if check.limit is None:
         return ""
     bounds = check.limit if isinstance(check.limit, tuple) else (check.limit,)
@@ -25,12 +27,13 @@ def limit_of(check: Check) -> str:
 
 
 def bars_of(report: LoopReport) -> int | None:
-    """Bars are counted only where the length check found whole ones."""
+    """Counts a loop's bars, but only where the length check found whole ones."""
     pulse, length = report.pulse, report.checks.get("length")
     return round(pulse.beats / pulse.beats_per_bar) if pulse and length and length.status == "pass" else None
 
 
 def describe_loop(report: LoopReport, prompted_bpm: float | None = None) -> str:
+    """Gives a loop's length, bars, tempo, key and loudness in one line."""
     parts = [f"{report.loop_seconds:.1f} s"]
     if pulse := report.pulse:
         if (bars := bars_of(report)) is not None:
@@ -45,17 +48,19 @@ def describe_loop(report: LoopReport, prompted_bpm: float | None = None) -> str:
 
 
 def tally(state: "PackState") -> str:
+    """Says how many of a pack's tracks have a passing loop."""
     tracks = len(state.tracks)
     return f"{tracks - len(state.missing)} of {counted(tracks, 'track')} with a passing loop"
 
 
 def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:
-    """By track id. A title that several tracks share is followed by the id."""
+    """Makes titles, keyed by track id, distinct: one that several tracks share is followed by the id."""
     uses = Counter(titles.values())
     return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
 
 
 def prompted_bpm(track: "TrackState", take: "TakeState") -> float | None:
+    """Returns the tempo that was asked of a take, by its own record or else by its track's."""
     return take.origin.prompted_bpm or track.track.bpm
 
 

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.pack.settings.config import PackConfig, Track
@@ -13,24 +12,29 @@ from support.files import audio_files
 CONFIG_NAME = "pack.toml"
 
 
-@dataclass(frozen=True)
 class Pack:
-    root: Path
-    config: PackConfig
+    """A pack's folder, with its pack.toml as read."""
+
+    def __init__(self, root: Path, config: PackConfig) -> None:
+        self.root, self.config, self.tracks = root, config, config.track
+        self.takes = root / "takes"
+        self.ledger = root / "ledger.jsonl"
+        self.picks = root / "picks.json"
+        self.loops = root / "loops"
+        self.report = root / "report.html"
+        self.releases = root / "release"
 
     @classmethod
     def open(cls, root: Path) -> "Pack":
+        """Reads the pack in a folder, or beside a pack.toml."""
         if root.name == CONFIG_NAME and root.is_file():
             root = root.parent
         if not (root / CONFIG_NAME).is_file():
             raise LoopkilnError(f"{root} is not a pack: it has no {CONFIG_NAME}. `loopkiln init` makes one")
         return cls(root, read_config(root / CONFIG_NAME))
 
-    @property
-    def tracks(self) -> tuple[Track, ...]:
-        return self.config.track
-
     def track(self, track_id: str) -> Track:
+        """Finds a track by its id, in any case."""
         by_id = {track.id.lower(): track for track in self.tracks}
         if track_id.lower() not in by_id:
             close = difflib.get_close_matches(track_id.lower(), by_id, 1)
@@ -39,33 +43,10 @@ class Pack:
         return by_id[track_id.lower()]
 
     def takes_of(self, track_id: str) -> Path:
+        """Returns the folder of a track's takes."""
         return self.takes / track_id
 
     def take_paths(self, track_id: str) -> list[Path]:
-        """First to last: by name, with numbers in their own order."""
+        """Lists a track's takes by name, with take_2 before take_10."""
         paths = audio_files(folder) if (folder := self.takes_of(track_id)).is_dir() else []
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), path.name))
-
-    @property
-    def takes(self) -> Path:
-        return self.root / "takes"
-
-    @property
-    def ledger(self) -> Path:
-        return self.root / "ledger.jsonl"
-
-    @property
-    def picks(self) -> Path:
-        return self.root / "picks.json"
-
-    @property
-    def loops(self) -> Path:
-        return self.root / "loops"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report.html"
-
-    @property
-    def releases(self) -> Path:
-        return self.root / "release"

@@ -2,9 +2,9 @@ import tomllib
 
 import pytest
 
+from pipeline.pack.settings.template import starters
 from prompts.idea import TrackIdea
 from prompts.names import check_prompts, check_public_text
-from prompts.starters import STARTERS
 from prompts.words import is_ordinary, listed, words_of
 from support.errors import PromptError
 
@@ -124,6 +124,7 @@ def test_the_vocabulary_holds_no_well_known_name():
 
 
 def test_starters_obey_the_rule():
-    check_prompts({starter.id: starter.idea for starter in STARTERS}, [])
-    check_public_text({starter.id: starter.title for starter in STARTERS}, [])
-    assert len({s.id for s in STARTERS}) == len({s.idea.bpm for s in STARTERS}) == 10
+    tracks = starters().values()
+    check_prompts({starter.id: starter.idea for starter in tracks}, [])
+    check_public_text({starter.id: starter.title for starter in tracks}, [])
+    assert len({s.id for s in tracks}) == len({s.idea.bpm for s in tracks}) == 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`planner` is the language model that plans the piece, and `top_p` is for it."""
+    """One model's files and sampling. `planner` is its language model, which `top_p` is for."""
 
     diffusion: str
     planner: str

@@ -20,7 +20,10 @@ MOST_OFFSET_DB = 24
 
 @dataclass(frozen=True)
 class Track:
-    """Lengths and parts of None are the pack's. `description` and `origin` are the seller's own words."""
+    """One `[[track]]`. Lengths and parts of None are the pack's.
+
+    `description` and `origin` are the seller's own words.
+    """
 
     id: str
     title: str = ""
@@ -56,14 +59,17 @@ class Track:
 
     @property
     def is_stinger(self) -> bool:
+        """Whether the track plays once, and does not loop."""
         return self.kind == "stinger"
 
     @property
     def idea(self) -> TrackIdea:
+        """What the model is asked for."""
         return TrackIdea(self.genre, self.bpm, self.key, self.metre, self.instruments, self.mood, self.kind)
 
     @property
     def hints(self) -> Hints:
+        """What the cutter is told."""
         return Hints(self.bpm, self.idea.beats_per_bar, self.ambience)
 
 
@@ -80,6 +86,8 @@ class TrackSettings:
 
 @dataclass(frozen=True)
 class PackConfig:
+    """The whole of pack.toml: a field for each table."""
+
     format: int = FORMAT
     pack: About = field(default_factory=About)
     generate: GenerateSettings = field(default_factory=GenerateSettings)
@@ -89,11 +97,12 @@ class PackConfig:
     track: tuple[Track, ...] = ()
 
     def settings_of(self, track: Track) -> TrackSettings:
+        """Gathers what decides how a track's takes are cut and checked."""
         parts = parts_of(self.delivery_of(track))
         return TrackSettings(track.hints, self.lengths_of(track), self.checks, track.is_stinger, parts)
 
     def lengths_of(self, track: Track) -> Lengths:
-        """A bound of the pack's gives way where the track's own would cross it."""
+        """Returns a track's lengths. A bound of the pack's gives way where the track's own would cross it."""
         own = Lengths(track.min_seconds, track.max_seconds)
         shortest, longest = (
             pack if its is None and (pack is None or own.allows(pack)) else its
@@ -102,18 +111,19 @@ class PackConfig:
         return Lengths(shortest, longest)
 
     def delivery_of(self, track: Track) -> Delivery:
+        """Returns the pack's delivery, with the parts that a track sets for itself."""
         parts: dict[str, Any] = {name: getattr(track, name) for name in ("intro", "ending", "split")}
         own: dict[str, Any] = dict.fromkeys(parts, False) if track.is_stinger else parts
         return replace(self.delivery, **{name: value for name, value in own.items() if value is not None})
 
     @cached_property
     def own_limits(self) -> dict[str, float]:
-        """Those that the owner moved from their defaults."""
+        """The limits that the owner moved from their defaults."""
         return dict(sorted(vars(self.checks).items() - vars(Limits()).items()))
 
     @property
     def titles_and_tags(self) -> dict[str, str]:
-        """Each keyed by where it stands, for messages."""
+        """The titles and tags that buyers see, each keyed by where it stands, for messages."""
         titles = {f"the title of track {track.id}": track.title for track in self.track}
         tags = {f"tag {number}": tag for number, tag in enumerate(self.pack.tags, 1)}
         return {"the pack's title": self.pack.title} | titles | tags

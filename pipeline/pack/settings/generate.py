@@ -22,6 +22,8 @@ TEMPLATE = """\
 
 @dataclass(frozen=True)
 class GenerateSettings:
+    """How many takes to make, how long, and with which model."""
+
     takes: int = 4
     seed: int = 0
     seconds: int | None = None

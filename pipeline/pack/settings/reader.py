@@ -37,6 +37,7 @@ TRACK_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,6
 
 
 def read_config(path: Path) -> PackConfig:
+    """Reads a pack.toml. Any fault in it is an error that names the file and the cause."""
     if path.stat().st_size > MAX_BYTES:
         raise LoopkilnError(f"{path}: larger than the limit of 1 MiB")
     try:
@@ -57,7 +58,7 @@ def read_config(path: Path) -> PackConfig:
 
 
 def _faulty_line(text: str, message: str) -> str:
-    """Shown as a Python literal, in which a no-break space and its kin can be seen."""
+    """Quotes the line that TOML refused, as a Python literal, in which a no-break space can be seen."""
     if not (place := re.search(r"at line (\d+)", message)):
         return ""
     line = text.split("\n")[int(place[1]) - 1]
@@ -125,7 +126,7 @@ def _suggestion(name: str, known: list[str]) -> str:
 
 
 def _settled(config: PackConfig, folder_name: str) -> PackConfig:
-    """With notations made canonical and defaults filled in."""
+    """Returns the settings with each notation in its one spelling, and defaults filled in."""
     about = config.pack
     if about.license and about.license_file:
         raise ValueError("give license or license_file, not both")
@@ -159,4 +160,5 @@ def _settled_track(track: Track) -> Track:
 
 
 def title_from(name: str) -> str:
+    """Makes a title of an id or a file's name."""
     return " ".join(word[0].upper() + word[1:] for word in re.split(r"[-_\s]+", name) if word) or name

@@ -1,6 +1,7 @@
 """The commented pack.toml that `init` and `demo` write."""
 
 import json
+import tomllib
 from collections.abc import Iterable
 
 from checks.table import Limits
@@ -8,6 +9,7 @@ from cutter.records import NO_LENGTHS
 from delivery.settings import TEMPLATE as DELIVERY_TABLE
 from pipeline.pack.settings.config import FORMAT, Track
 from pipeline.pack.settings.generate import TEMPLATE as GENERATE_TABLE
+from prompts.words import DATA
 from release.about import About
 
 HEAD = """\
@@ -52,7 +54,14 @@ TRACKS_NOTE = """\
 """
 
 
+def starters() -> dict[str, Track]:
+    """Reads the tracks that a pack can start with, keyed by id."""
+    tables = tomllib.loads((DATA / "starters.toml").read_text("utf-8"))
+    return {name: Track(name, **table) for name, table in tables.items()}
+
+
 def pack_toml(about: About, tracks: Iterable[Track]) -> str:
+    """Writes out a new pack.toml."""
     head = HEAD.format(
         format=FORMAT,
         license=f"license = {_toml(about.license)}" if about.license else '# license = "CC-BY-4.0"',
