@@ -34,23 +34,18 @@ def check(
     empty, and the exit status is then 1. Work already done is skipped, so this is safe to run from cron.
     `loopkiln review PACK` lets you listen and decide.
     """
+    # Imported late: the pack's records would add 0.1 s to `--help`.
     from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import next_step, pack_json, say_tracks
     from pipeline.pack.folder import Pack
-    from pipeline.review.report.page import refuse_foreign_report, write_report
     from pipeline.status import PackStatus
 
     pack = Pack.open(folder)
     with working_on(pack.root, "check", jobs, max_minutes) as workers:
-        refuse_foreign_report(pack)
         state = check_pack(pack, workers, every_voice=every_voice)
-        write_report(state)
         stopped = workers.stop.reason if any(track.needs_check for track in state.tracks) else None
-    following = (
-        command_line("check", pack.root, *["--all"] * every_voice)
-        if stopped
-        else next_step(PackStatus(state))
-    )
+    again = command_line("check", pack.root, *["--all"] * every_voice)
+    following = again if stopped else next_step(PackStatus(state))
     if as_json:
         print_json(pack_json(state) | {"report": pack.report, "stopped": stopped, "next": following})
     else:

@@ -82,7 +82,7 @@ def generate(
     """Make takes with ACE-Step, through ComfyUI.
 
     It is safe to leave alone and safe to run again: takes that exist are skipped, and jobs that a server
-    still holds are collected, not sent twice. Ctrl-C, or a file named STOP in the pack, ends it cleanly.
+    still has are collected, not sent twice. Ctrl-C, or a file named STOP in the pack, ends it cleanly.
 
     \b
     See the prompts first:   loopkiln generate my-pack --dry-run

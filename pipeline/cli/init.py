@@ -46,6 +46,7 @@ def init(
       loopkiln init my-pack --license CC-BY-4.0
       loopkiln init my-pack --from takes/ extra.flac
     """
+    # Imported late: numpy and PyAV would add 0.15 s to `--help`.
     from pipeline.files.sources import grouped
     from pipeline.pack.create import create_pack
     from release.licences import parse_licence_id

@@ -5,6 +5,7 @@ from typing import Any
 from pipeline.cli.common import command_line, say
 from pipeline.cli.loop_output import checks_json, measurements_json
 from pipeline.pack.describe import describe_loop, prompted_bpm, tally
+from pipeline.pack.ledger import GenerationSummary
 from pipeline.pack.state import PackState, TakeState, TrackState
 from pipeline.status import PackStatus
 
@@ -46,6 +47,22 @@ def say_track(state: PackState, track: TrackState, width: int = 0) -> None:
             say(f"      {take.name} is out: {'; '.join(take.reasons)}")
     for lost in track.lost:
         say(f"      {lost} is in the ledger but not on disk: copy it again", "red")
+
+
+def say_generation(summary: GenerationSummary) -> None:
+    """Prints how far generation has come, and what went wrong on the way."""
+    if summary.made or summary.to_make:
+        untimed = f" and {summary.untimed_jobs} untimed jobs" if summary.untimed_jobs else ""
+        say(
+            f"Generation: {summary.made} done, {summary.to_make} to make "
+            f"({summary.pending} sent to a server), {summary.gpu_seconds:.0f} GPU seconds{untimed}."
+        )
+    if summary.ended_early:
+        say(f"  The last run ended early: {summary.ended_early}", "yellow")
+    for failure in summary.failures:
+        say(f"  {failure.track} was given up: {failure.why}", "red")
+    for repeat in summary.repeats:
+        say(f"  {repeat.track}, take {repeat.take}, had to be sent again: {repeat.why}", "yellow")
 
 
 def pack_json(state: PackState) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """`loopkiln status`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from pipeline.cli.common import finish, json_option, pack_argument, print_json, say
-
-if TYPE_CHECKING:
-    from pipeline.pack.ledger import GenerationSummary
+from pipeline.runtime.run import running_in, stop_file
+from support.english import counted
 
 
 @click.command(short_help="Show what is done, stale or missing, and the next command.")
@@ -21,13 +19,12 @@ def status(folder: Path, as_json: bool) -> None:
     up a rented GPU box. The exit status is 1 if a take is missing or damaged, or a track has no takes or
     none that passes.
     """
+    # Imported late: the pack's records would add 0.1 s to `--help`.
     from pipeline.check.calibrate import picks_to_calibrate
-    from pipeline.cli.pack_output import next_step, pack_json, say_tracks
+    from pipeline.cli.pack_output import next_step, pack_json, say_generation, say_tracks
     from pipeline.pack.folder import Pack
     from pipeline.pack.survey import survey
-    from pipeline.runtime.run import running_in, stop_file
     from pipeline.status import PackStatus
-    from support.english import counted
 
     pack = Pack.open(folder)
     status = PackStatus(state := survey(pack))
@@ -50,7 +47,7 @@ def status(folder: Path, as_json: bool) -> None:
         if stopper:
             say(f"{stopper} stops every run until you remove it.", "yellow")
         say_tracks(state)
-        _say_generation(generation)
+        say_generation(generation)
         if lost or damaged:
             say(f"Ledger: NOT WHOLE, with {counted(lost, 'take')} missing and {damaged} damaged.", "red")
         elif status.whole:
@@ -64,18 +61,3 @@ def status(folder: Path, as_json: bool) -> None:
             say(f"Release: v{version}, {'up to date' if is_current else 'and the pack has changed since'}.")
         say(f"Next: {following}" if following else "Nothing is left to do.")
     finish(status.is_in_hand)
-
-
-def _say_generation(summary: "GenerationSummary") -> None:
-    if summary.made or summary.to_make:
-        untimed = f" and {summary.untimed_jobs} untimed jobs" if summary.untimed_jobs else ""
-        say(
-            f"Generation: {summary.made} done, {summary.to_make} to make "
-            f"({summary.pending} sent to a server), {summary.gpu_seconds:.0f} GPU seconds{untimed}."
-        )
-    if summary.ended_early:
-        say(f"  The last run ended early: {summary.ended_early}", "yellow")
-    for failure in summary.failures:
-        say(f"  {failure.track} was given up: {failure.why}", "red")
-    for repeat in summary.repeats:
-        say(f"  {repeat.track}, take {repeat.take}, had to be sent again: {repeat.why}", "yellow")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from checks.verdict import Check, LoopReport
 from support.english import counted
 
+# Commands that have no pack use this module too, and would spend 0.1 s on a pack's records.
 if TYPE_CHECKING:
     from pipeline.pack.state import PackState, TakeState, TrackState
 

@@ -1,11 +1,10 @@
 """Downloads, verifies and stores one server's finished jobs, while the server gets on with the next."""
 
 import hashlib
-from collections.abc import Callable
 
 from pipeline.generate.scheduler.dispatcher import Dispatcher, Server
 from pipeline.generate.scheduler.retry_policy import MOST_TRIES
-from pipeline.generate.servers.backend import JobFailure, TransientError, UnusableServerError
+from pipeline.generate.servers.backend import Fetch, JobFailure, TransientError, UnusableServerError
 from pipeline.pack.ledger_lines import Planned
 from support.errors import AudioError
 from support.files import write_atomically
@@ -26,11 +25,7 @@ def collect(dispatcher: Dispatcher, server: Server) -> None:
 
 
 def _collect_one(
-    dispatcher: Dispatcher,
-    server: Server,
-    plan: Planned,
-    fetch: Callable[[], bytes | None],
-    gpu_s: float | None,
+    dispatcher: Dispatcher, server: Server, plan: Planned, fetch: Fetch, gpu_s: float | None
 ) -> None:
     failures = 0
     previous: bytes | None = b""

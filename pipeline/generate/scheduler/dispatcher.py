@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from pipeline.generate.plan import GenerationPlan, prompt_for
 from pipeline.generate.scheduler.retry_policy import RetryPolicy
 from pipeline.generate.servers.address import Address
-from pipeline.generate.servers.backend import JobFailure
+from pipeline.generate.servers.backend import Fetch, JobFailure
 from pipeline.generate.servers.timeouts import Timeouts
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.ledger_lines import GaveUp, Line, Outcome, Planned, Result, Slot
@@ -27,9 +27,7 @@ class Server:
         self.problem: str | None = None
         self.has_looked = self.is_down = False
         self.answered_at = self.busy_at = time.monotonic()
-        self.finished: SimpleQueue[tuple[Planned, Callable[[], bytes | None], float | None] | None] = (
-            SimpleQueue()
-        )
+        self.finished = SimpleQueue[tuple[Planned, Fetch, float | None] | None]()
 
     def report(self, load: int) -> None:
         """Notes that the server has just answered, with this many jobs."""

@@ -3,7 +3,7 @@
 A job id here is always the server's own. No message names the server: whoever reports it adds that.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +12,9 @@ from support.errors import LoopkilnError
 
 RemoteFile = dict[str, str]
 """The query by which a server finds one of its files."""
+
+Fetch = Callable[[], bytes | None]
+"""Downloads one job's file, or returns None if it is gone."""
 
 
 class TransientError(LoopkilnError):

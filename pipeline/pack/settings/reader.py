@@ -7,6 +7,7 @@ import re
 import tomllib
 import types
 import typing
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -131,11 +132,9 @@ def _settled(config: PackConfig, folder_name: str) -> PackConfig:
     if about.license and about.license_file:
         raise ValueError("give license or license_file, not both")
     licence = parse_licence_id(about.license) if about.license else None
-    seen = set()
-    for track in config.track:
-        if track.id.lower() in seen:
-            raise ValueError(f"two tracks have the id {track.id!r}")
-        seen.add(track.id.lower())
+    ids = [track.id.lower() for track in config.track]
+    if repeated := [name for name, uses in Counter(ids).items() if uses > 1]:
+        raise ValueError(f"two tracks have the id {repeated[0]!r}")
     return dataclasses.replace(
         config,
         pack=dataclasses.replace(about, license=licence, title=about.title or title_from(folder_name)),

@@ -37,7 +37,7 @@ tags = {tags}
 
 LOOP_TABLE = f"""\
 [loop]
-# Loops are looked for between these lengths. Set here, they also bind a take that holds a loop already.
+# Loops are looked for between these lengths. Set here, they also bind a take's existing loop.
 # min_seconds = {NO_LENGTHS.shortest_s:g}
 # max_seconds = {NO_LENGTHS.longest_s:g}
 """

@@ -14,6 +14,7 @@ from pipeline.pack.ledger import Ledger
 from tests.pipeline.generate.driving import (
     assert_whole,
     fates,
+    first,
     generate,
     runs_of_each_seed,
     spawn,
@@ -83,7 +84,7 @@ def test_a_queued_job_for_a_prompt_edited_since_is_withdrawn(pack, fake):
     kill_at("after submitting", pack, fake)
     config = pack / "pack.toml"
     config.write_text(config.read_text().replace('genre = "jazz"', 'genre = "swing"'))
-    fake.meddle = lambda request: fake.engine.interrupt(None) if request.route == "POST /prompt" else None
+    fake.meddle = first(1, "POST /prompt", lambda _: fake.engine.interrupt(None))
     assert generate(pack, fake).status == 0
     assert not any("jazz" in job.asked["tags"] for job in fake.engine.ran)
 

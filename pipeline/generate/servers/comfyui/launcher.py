@@ -35,17 +35,13 @@ def launch(
     """Starts the ComfyUI in a folder. Yields its address, and a way to ask why it ended, if it has."""
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
+    watchdog = [sys.executable, "-I", stop_with_parent.__file__]
     with (
         tempfile.TemporaryFile() as log,
         tempfile.TemporaryDirectory(prefix="loopkiln-", ignore_cleanup_errors=True) as temp,
         # Leaving this block closes the process's input and waits for it.
         subprocess.Popen(
-            [
-                sys.executable,
-                "-I",
-                stop_with_parent.__file__,
-                *_command(folder, request, custom_nodes, port, temp),
-            ],
+            watchdog + _command(folder, request, custom_nodes, port, temp),
             cwd=folder,
             env={name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE},
             stdin=subprocess.PIPE,
