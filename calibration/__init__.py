@@ -1,1 +1,1 @@
-"""The voice detectors' control test: known voices mixed into loops."""
+"""The voice detectors' control test, which mixes known voices into loops and records what is caught."""

@@ -1,4 +1,4 @@
-"""Known voices, and how they are placed in music at a stated level."""
+"""Loads the known voices of the control test, and mixes them into music at a stated level."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -34,6 +34,7 @@ class Control:
 
 @cache
 def shipped_controls() -> tuple[Control, ...]:
+    """Loads the controls that come with loopkiln."""
     return tuple(
         Control("speech", name, placing, decode(CLIPS / f"{name}.flac").clip)
         for name, placing in SHIPPED.items()
@@ -41,12 +42,12 @@ def shipped_controls() -> tuple[Control, ...]:
 
 
 def speech_clip() -> Clip:
-    """A few seconds of synthetic speech."""
+    """Returns a few seconds of synthetic speech."""
     return shipped_controls()[0].voice
 
 
 def own_controls(path: Path) -> list[Control]:
-    """The loudest `PIECE_S` of a user's recording, dry and wide."""
+    """Makes two controls, dry and wide, from the loudest `PIECE_S` of a user's recording."""
     try:
         clip = decode(path).clip
     except AudioError as error:
@@ -66,7 +67,7 @@ def mix_voice(music: Clip, voice: Clip, at_s: float, level_lu: float = 0, placin
 
 
 def voice_track(music: Clip, voice: Clip, at_s: float, placing: Placing) -> Clip:
-    """The voice alone at 0 LU, with the music's rate, channels and length."""
+    """Returns the voice alone at 0 LU, with the music's rate, channels and length."""
     placed = _at_0_lufs(voice, placing, music.rate, music.channels, music.frames)
     during = (round(at_s * music.rate) + np.arange(placed.frames)) % music.frames
     under = music.samples.take(during, axis=1)

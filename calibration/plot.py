@@ -1,10 +1,10 @@
-"""The control test as a picture: a panel for each kind of voice, a bar for each detector at each level."""
+"""Draws the control test, with a panel for each kind of voice and a bar for each detector at each level."""
 
-from calibration.records import LEVELS_LU, LISTENERS, Listener, VoiceKind
-from calibration.summary import KIND_NAMES, LISTENER_NAMES, Results, loops_caught, tested_kinds
+from calibration.records import LEVELS_LU, Judge
+from calibration.summary import JUDGE_NAMES, KIND_NAMES, Results, loops_caught, tested_kinds
 
-# From Okabe and Ito's palette, which holds for colour-blind readers.
-COLOURS: dict[Listener, str] = {"silero": "#e69f00", "whisper": "#56b4e9", "together": "#1b2a41"}
+# From Okabe and Ito's palette, which suits colour-blind readers.
+COLOURS: dict[Judge, str] = {"silero": "#e69f00", "whisper": "#56b4e9", "together": "#1b2a41"}
 BAR_PX = 16
 GROUP_PX = 62
 PLOT_PX = 110
@@ -16,19 +16,22 @@ DARK_MODE = (
     '[fill="#1b2a41"]{fill:#ece9e4}[stroke="#ddd"]{stroke:#36343d}}'
 )
 
-Counts = dict[Listener, tuple[int, int]]
+# For each group of bars, how many loops each judge flagged, and of how many.
+Groups = dict[str, list[tuple[int, int]]]
 
 
 def plot_svg(results: Results) -> str:
-    """A whole SVG document. It holds none of the user's text, so it can be put in a page as it is."""
-    panels = {KIND_NAMES[kind].capitalize(): _by_level(results, kind) for kind in tested_kinds(results)}
-    flagged: Counts = {
-        listener: (sum(result.unmixed_flagged(listener) for result in results.values()), len(results))
-        for listener in LISTENERS
+    """Returns a whole SVG document. None of the user's text is in it, so it can go into a page as it is."""
+    panels: dict[str, Groups] = {
+        KIND_NAMES[kind].capitalize(): {
+            f"{lu} LU": [loops_caught(results, kind, lu, judge) for judge in COLOURS] for lu in LEVELS_LU
+        }
+        for kind in tested_kinds(results)
     }
-    panels["Nothing added (should be 0)"] = {"flagged": flagged}
+    flagged = [sum(result.unmixed_flagged(judge) for result in results.values()) for judge in COLOURS]
+    panels["Nothing added (should be 0)"] = {"flagged": [(count, len(results)) for count in flagged]}
     width, height = max(2, len(panels)) * PANEL_WIDTH_PX + 16, HEADER_PX + PANEL_HEIGHT_PX
-    title = f"Loops in which the added voice was caught, of {len(results)}, by its level against the music"
+    title = f"Loops, of {len(results)}, in which an added voice was caught, by its level"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" role="img" '
         f'font-family="sans-serif" font-size="12" fill="#222"><title>{title}</title>',
@@ -36,24 +39,17 @@ def plot_svg(results: Results) -> str:
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
         f'<text x="20" y="26" font-size="15" font-weight="bold">{title}</text>',
     ]
-    for index, listener in enumerate(LISTENERS):
+    for index, judge in enumerate(COLOURS):
         x = 20 + 90 * index
-        parts.append(f'<rect x="{x}" y="39" width="12" height="12" fill="{COLOURS[listener]}"/>')
-        parts.append(f'<text x="{x + 17}" y="49">{LISTENER_NAMES[listener]}</text>')
+        parts.append(f'<rect x="{x}" y="39" width="12" height="12" fill="{COLOURS[judge]}"/>')
+        parts.append(f'<text x="{x + 17}" y="49">{JUDGE_NAMES[judge]}</text>')
     for index, (name, groups) in enumerate(panels.items()):
         corner = f"{20 + index * PANEL_WIDTH_PX} {HEADER_PX}"
         parts.append(f'<g transform="translate({corner})">{_panel(name, groups)}</g>')
     return "\n".join([*parts, "</svg>\n"])
 
 
-def _by_level(results: Results, kind: VoiceKind) -> dict[str, Counts]:
-    return {
-        f"{level} LU": {listener: loops_caught(results, kind, level, listener) for listener in LISTENERS}
-        for level in LEVELS_LU
-    }
-
-
-def _panel(name: str, groups: dict[str, Counts]) -> str:
+def _panel(name: str, groups: Groups) -> str:
     base, width = 36 + PLOT_PX, len(groups) * GROUP_PX
     parts = [
         f'<text y="14" font-size="13" font-weight="bold">{name}</text>',
@@ -62,11 +58,11 @@ def _panel(name: str, groups: dict[str, Counts]) -> str:
     for group, (label, counts) in enumerate(groups.items()):
         middle = (group + 0.5) * GROUP_PX
         parts.append(f'<text x="{middle}" y="{base + 16}" text-anchor="middle">{label}</text>')
-        for bar, (listener, (count, total)) in enumerate(counts.items()):
+        for bar, (judge, (count, total)) in enumerate(zip(COLOURS, counts, strict=True)):
             x, tall = middle + (bar - len(counts) / 2) * BAR_PX, round(PLOT_PX * count / max(total, 1), 1)
             parts.append(
                 f'<rect x="{x}" y="{base - tall:.1f}" width="{BAR_PX - 1}" height="{tall}" '
-                f'fill="{COLOURS[listener]}"/><text x="{x + BAR_PX / 2}" y="{base - tall - 3:.1f}" '
+                f'fill="{COLOURS[judge]}"/><text x="{x + BAR_PX / 2}" y="{base - tall - 3:.1f}" '
                 f'font-size="10" text-anchor="middle">{count}</text>'
             )
     return "".join(parts)

@@ -1,4 +1,4 @@
-"""What the control test found in one loop. Nothing heavy is imported here."""
+"""The records of what the control test found in one loop."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,16 +7,15 @@ from checks.voice.version import Detector
 
 VoiceKind = Literal["speech", "own"]
 Placing = Literal["dry", "wide"]
-Listener = Detector | Literal["together"]
+# One detector, or the check as a whole.
+Judge = Detector | Literal["together"]
 
 LEVELS_LU = (0, -6, -12, -18)
-KINDS: tuple[VoiceKind, ...] = ("speech", "own")
-LISTENERS: tuple[Listener, ...] = ("silero", "whisper", "together")
 
 
 @dataclass(frozen=True)
 class ControlResult:
-    """One voice, mixed in at `at_s`.
+    """The result for one voice, which was mixed in at `at_s`.
 
     `quietest_lu` holds, for each detector, the lowest level down to which it caught the voice at every
     level; None if it missed the voice at 0 LU.
@@ -26,7 +25,7 @@ class ControlResult:
     name: str
     placing: Placing
     at_s: float
-    quietest_lu: dict[Listener, int | None]
+    quietest_lu: dict[Judge, int | None]
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,18 @@ class LoopCalibration:
     limit: float
     controls: tuple[ControlResult, ...]
 
-    def unmixed_flagged(self, listener: Listener = "together") -> bool:
-        scores = self.unmixed_scores.values() if listener == "together" else [self.unmixed_scores[listener]]
+    def unmixed_flagged(self, judge: Judge = "together") -> bool:
+        """Says whether a voice is suspected in the loop with nothing added."""
+        scores = self.unmixed_scores.values() if judge == "together" else [self.unmixed_scores[judge]]
         return max(scores) > self.limit
 
     def of_kind(self, kind: VoiceKind) -> list[ControlResult]:
+        """Returns the results for one kind of voice."""
         return [control for control in self.controls if control.kind == kind]
 
-    def quietest_lu(self, kind: VoiceKind, listener: Listener = "together") -> int | None:
-        """The lowest level at which every control of the kind was caught; None if there is none."""
-        levels = [control.quietest_lu[listener] for control in self.of_kind(kind)]
+    def quietest_lu(self, kind: VoiceKind, judge: Judge = "together") -> int | None:
+        """Returns the lowest level at which every control of the kind was caught; None if there is none."""
+        levels = [control.quietest_lu[judge] for control in self.of_kind(kind)]
         caught = [level for level in levels if level is not None]
         return max(caught) if caught and len(caught) == len(levels) else None
 
@@ -67,8 +68,6 @@ class LoopCalibration:
             return ""
         if not self.controls:
             return "the loop is silent or flagged throughout, so no control could be tested"
-        missed = [control for control in self.of_kind("speech") if control.quietest_lu["together"] is None]
-        places = ", ".join(
-            f"{control.name} ({control.placing}) at {control.at_s:.1f} s" for control in missed
-        )
+        missed = [one for one in self.of_kind("speech") if one.quietest_lu["together"] is None]
+        places = ", ".join(f"{one.name} ({one.placing}) at {one.at_s:.1f} s" for one in missed)
         return f"speech as loud as the music was not caught: {places}"

@@ -1,4 +1,4 @@
-"""The control test: mix known voices into a loop, and record which the detectors catch."""
+"""Runs the control test: mixes known voices into a loop, and records which the detectors catch."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,11 +9,11 @@ import numpy as np
 
 from audio.clip import Clip, Samples, db_to_amplitude
 from calibration.controls import Control, own_controls, shipped_controls, voice_track
-from calibration.records import LEVELS_LU, ControlResult, Listener, LoopCalibration
+from calibration.records import LEVELS_LU, ControlResult, Judge, LoopCalibration
 from checks.verdict import Check
 from checks.voice.detect import check_voice
-from checks.voice.listen import DETECTORS, LIMIT, STEPS_PER_PIECE, Hearing, hear_piece
 from checks.voice.pieces import PIECE_S, mixdowns, piece_at, piece_middles
+from checks.voice.scoring import DETECTORS, LIMIT, STEPS_PER_PIECE, Trace, trace_piece
 from checks.voice.version import VOICE_VERSION, Detector
 
 # In a pause, a voice "under the music" would have no music over it.
@@ -23,7 +23,7 @@ PAUSE_DB = -20.0
 def calibrate_loop(
     loop: Clip, loop_sha256: str, own_voices: Sequence[Path] = (), unmixed: Check | None = None
 ) -> LoopCalibration:
-    """Tests the detectors on a loop. Each control goes into one piece, and only that is heard.
+    """Tests the detectors on a loop. Each control goes into one piece, and only that is scored.
 
     `unmixed` is the loop's voice check, where that has run already.
     """
@@ -41,7 +41,7 @@ def calibrate_loop(
 
 
 def _clear_middles(loop: Clip, middles: list[int], share_s: float, flagged_s: list[list[float]]) -> list[int]:
-    """Pieces that no detector flags, so that a catch there is the voice's doing.
+    """Finds the pieces that no detector flags, so that a catch there is the voice's doing.
 
     The first piece is the loop's loudest moment, so a control always meets that if it is clear.
     """
@@ -65,13 +65,13 @@ def _try_control(loop: Clip, middle: int, share_s: float, unmixed: Check, contro
 
     def quietest_lu(detector: Detector) -> int | None:
         def catches(level_lu: int) -> bool:
-            heard, usual = hear_piece(mixed(level_lu), share_s, detector), unmixed.details["usual_log_odds"]
-            hearing = Hearing(detector, 0, share_s / STEPS_PER_PIECE, heard, usual[detector])
-            return bool(hearing.scores.max() > LIMIT)
+            found, usual = trace_piece(mixed(level_lu), share_s, detector), unmixed.details["usual_log_odds"]
+            trace = Trace(detector, 0, share_s / STEPS_PER_PIECE, found, usual[detector])
+            return bool(trace.scores.max() > LIMIT)
 
         return min(takewhile(catches, LEVELS_LU), default=None)
 
-    quietest: dict[Listener, int | None] = {detector: quietest_lu(detector) for detector in DETECTORS}
+    quietest: dict[Judge, int | None] = {detector: quietest_lu(detector) for detector in DETECTORS}
     quietest["together"] = min((level for level in quietest.values() if level is not None), default=None)
     at_s = round((middle / loop.rate - PIECE_S / 2) % loop.seconds, 2)
     return ControlResult(control.kind, control.name, control.placing, at_s, quietest)

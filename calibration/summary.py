@@ -1,9 +1,8 @@
-"""Calibration results in words and rows. Results are keyed by track title. Nothing heavy is imported."""
+"""Puts the control test's results, which are keyed by track title, into a table and into sentences."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from calibration.records import KINDS, LEVELS_LU, LISTENERS, Listener, LoopCalibration, VoiceKind
+from calibration.records import LEVELS_LU, Judge, LoopCalibration, VoiceKind
 
 Results = Mapping[str, LoopCalibration]
 
@@ -18,56 +17,40 @@ REAL_SINGING = (
 )
 
 KIND_NAMES: dict[VoiceKind, str] = {"speech": "speech", "own": "own recordings"}
-LISTENER_NAMES: dict[Listener, str] = {"silero": "Silero", "whisper": "Whisper", "together": "together"}
+JUDGE_NAMES: dict[Judge, str] = {"silero": "Silero", "whisper": "Whisper", "together": "together"}
+TABLE_HEADS = ("Track", "Control", *JUDGE_NAMES.values())
 
 
-@dataclass(frozen=True)
-class ControlRow:
-    """One track and one control. `cells` follow `LISTENERS`."""
+def table_rows(results: Results) -> list[tuple[str, ...]]:
+    """Returns rows of track, control and a cell for each judge.
 
-    track: str
-    control: str
-    cells: tuple[str, ...]
-
-
-def table_rows(results: Results) -> list[ControlRow]:
-    """For each track, the quietest level at which each kind was caught, then the unmixed loop."""
-    rows = []
+    For each track they give the quietest level at which each kind was caught, and then the unmixed loop.
+    """
+    rows: list[tuple[str, ...]] = []
     for title, result in results.items():
         for kind in tested_kinds({title: result}):
-            levels = [result.quietest_lu(kind, listener) for listener in LISTENERS]
-            cells = tuple("missed" if level is None else f"{level} LU" for level in levels)
-            rows.append(ControlRow(title, KIND_NAMES[kind], cells))
-        flags = tuple("flagged" if result.unmixed_flagged(listener) else "clear" for listener in LISTENERS)
-        rows.append(ControlRow(title, "nothing added", flags))
+            levels = (result.quietest_lu(kind, judge) for judge in JUDGE_NAMES)
+            rows.append((title, KIND_NAMES[kind], *("missed" if lu is None else f"{lu} LU" for lu in levels)))
+        flags = ("flagged" if result.unmixed_flagged(judge) else "clear" for judge in JUDGE_NAMES)
+        rows.append((title, "nothing added", *flags))
     return rows
 
 
 def tested_kinds(results: Results) -> list[VoiceKind]:
-    return [kind for kind in KINDS if any(result.of_kind(kind) for result in results.values())]
+    """Lists the kinds of voice that were mixed into any of the loops."""
+    return [kind for kind in KIND_NAMES if any(result.of_kind(kind) for result in results.values())]
 
 
 def loops_caught(
-    results: Results, kind: VoiceKind, level_lu: int, listener: Listener = "together"
+    results: Results, kind: VoiceKind, level_lu: int, judge: Judge = "together"
 ) -> tuple[int, int]:
-    """In how many loops every control of the kind was caught at the level, and in how many it was tried."""
-    levels = [result.quietest_lu(kind, listener) for result in results.values() if result.of_kind(kind)]
+    """Counts the loops in which every control of the kind was caught at the level, and those tried."""
+    levels = [result.quietest_lu(kind, judge) for result in results.values() if result.of_kind(kind)]
     return sum(level is not None and level <= level_lu for level in levels), len(levels)
 
 
-def weakest_track(results: Results) -> str:
-    """The one where speech is lost soonest; between equals, where more speakers are."""
-
-    def deafness(title: str) -> tuple[int, int]:
-        caught = [control.quietest_lu["together"] for control in results[title].of_kind("speech")]
-        levels = [-LEVELS_LU[1] if level is None else level for level in caught]
-        return max(levels), sum(levels)
-
-    return max(results, key=deafness)
-
-
 def voice_statement(results: Results) -> str:
-    """The control test in plain text, and then what real recordings say of singing."""
+    """Gives an account of the control test in plain text, and then what real recordings say of singing."""
     tested = {title: result for title, result in results.items() if result.controls}
     if not tested:
         return "The voice detectors were not tested on these loops."
@@ -77,7 +60,7 @@ def voice_statement(results: Results) -> str:
     ]
     sentences += [_kind_sentence(tested, kind) for kind in tested_kinds(tested)]
     if len(tested) > 1:
-        weakest = weakest_track(tested)
+        weakest = max(tested, key=lambda title: _deafness(tested[title]))
         level = tested[weakest].quietest_lu("speech")
         speech = "was not always caught" if level is None else f"was caught {_level_words(level)}"
         limit = " and no lower" if level is not None and level > LEVELS_LU[-1] else ""
@@ -95,27 +78,27 @@ def voice_statement(results: Results) -> str:
 
 
 def _kind_sentence(results: Results, kind: VoiceKind) -> str:
-    """Names the lowest level that held in every loop, and the next one down."""
+    """Says down to which level the kind was caught in every loop, and how it fared one level lower."""
     subject = "The maker's own set of voice recordings" if kind == "own" else "Speech"
     counts = {level: loops_caught(results, kind, level) for level in LEVELS_LU}
     first = min((level for level, (caught, tried) in counts.items() if caught == tried), default=LEVELS_LU[0])
     if not counts[first][0]:
-        verb = (
-            "was not caught"
-            if all(
-                control.quietest_lu["together"] is None
-                for result in results.values()
-                for control in result.of_kind(kind)
-            )
-            else "was only partly caught"
-        )
-        return f"{subject} {verb}, even {_level_words(first)}."
+        found = {one.quietest_lu["together"] for result in results.values() for one in result.of_kind(kind)}
+        how = "not" if found == {None} else "only partly"
+        return f"{subject} was {how} caught, even {_level_words(first)}."
     parts = [
         f"{_level_words(level)} in {caught} of {tried} loop{'s' * (tried > 1)}"
         for level, (caught, tried) in counts.items()
         if level <= first
     ]
     return f"{subject} was caught {', and '.join(parts[:2])}."
+
+
+def _deafness(result: LoopCalibration) -> tuple[int, int]:
+    """Ranks a loop by how soon its first speaker is lost, and then by how soon all of them are."""
+    caught = [control.quietest_lu["together"] for control in result.of_kind("speech")]
+    levels = [-LEVELS_LU[1] if level is None else level for level in caught]
+    return max(levels), sum(levels)
 
 
 def _level_words(level_lu: int) -> str:

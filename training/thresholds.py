@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from audio.clip import Clip, Samples
-from checks.voice.listen import hear_loop
 from checks.voice.pieces import RATE
+from checks.voice.scoring import trace_loop
 from checks.voice.version import SETTINGS, TUNING, Detector
 from support.files import sha256_of
 
@@ -17,8 +17,8 @@ FALSE_ALARMS: dict[Detector, float] = {"silero": 0, "whisper": 0.012}
 
 
 def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, float]:
-    hearings = [hear_loop(Clip(mono[None].astype(np.float32), RATE)) for mono in instrumentals]
-    peaks = {name: [float(hearing[name].evidence.max()) for hearing in hearings] for name in FALSE_ALARMS}
+    traces = [trace_loop(Clip(mono[None].astype(np.float32), RATE)) for mono in instrumentals]
+    peaks = {name: [float(trace[name].evidence.max()) for trace in traces] for name in FALSE_ALARMS}
     return {
         name: math.ceil(10 * np.quantile(peaks[name], 1 - share)) / 10 for name, share in FALSE_ALARMS.items()
     }

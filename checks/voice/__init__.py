@@ -1,1 +1,1 @@
-"""The voice check: Silero VAD and Whisper tiny listen to a loop in short pieces."""
+"""The voice check, in which Silero VAD and a tuned Whisper tiny score a loop in short pieces."""

@@ -1,4 +1,4 @@
-"""The models, each asked about one levelled mono piece. They load once a process and use one thread."""
+"""Runs each model on one levelled mono piece. The models load once a process and use one thread."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -23,19 +23,19 @@ tuned_mel = partial(FeatureExtractor(hop_length=TUNED_HOP_FRAMES), padding=0)
 
 
 def ask_silero(mono: Samples) -> Samples:
-    """The probability of speech in each 32 ms, from a fresh state."""
+    """Returns the probability of speech in each 32 ms, from a fresh state."""
     # A copy, because the model's wrapper writes into its input.
     return np.asarray(get_vad_model()(mono.copy()).ravel())
 
 
 def ask_whisper(mono: Samples) -> Samples:
-    """The tuned encoder's probability of speech, singing, humming or a choir in each 31 ms."""
+    """Returns the tuned encoder's probability of speech, singing, humming or a choir in each 31 ms."""
     (by_class,) = _tuned_whisper().run(None, {"mel": tuned_mel(mono)[None]})
     return np.asarray(1 - by_class[0, :, NO_VOICE])
 
 
 def whisper_figures(mono: Samples) -> tuple[float, float]:
-    """Unchanged Whisper's language confidence and `no_speech_prob`. No transcript is read."""
+    """Returns unchanged Whisper's language confidence and `no_speech_prob`. No transcript is read."""
     model = _plain_whisper()
     encoded = model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(log_mel(mono)[None])))
     _, confidence = model.detect_language(encoded)[0][0]

@@ -1,4 +1,4 @@
-"""A loop as the detectors hear it: short, overlapping, levelled, mono pieces that run across the wrap."""
+"""Cuts a loop into what the detectors take: short, overlapping, levelled, mono pieces."""
 
 import math
 
@@ -18,16 +18,16 @@ CANCELLED = 0.01
 
 
 def piece_middles(loop: Clip) -> list[int]:
-    """The frame at the middle of each piece: evenly spaced round the loop, from its loudest moment.
+    """Returns the frame at the middle of each piece, evenly spaced round the loop from its loudest moment.
 
-    The pieces follow the music and not the file's start, so a loop that is turned is heard exactly as before.
+    The pieces follow the music and not the file's start, so every rotation of a loop scores the same.
     """
     count, first = math.ceil(loop.seconds / (PIECE_S - 2 * EDGE_S)), _loudest_frame(loop)
     return [(first + index * loop.frames // count) % loop.frames for index in range(count)]
 
 
 def piece_at(loop: Clip, middle: int) -> Clip:
-    """The audio of one piece, in the loop's own rate and channels."""
+    """Returns one piece, in the loop's own rate and channels. It may run across the wrap."""
     first = middle - PIECE_S * loop.rate // 2
     end = first + PIECE_S * loop.rate
     if first >= 0 and end <= loop.frames:
@@ -36,7 +36,7 @@ def piece_at(loop: Clip, middle: int) -> Clip:
 
 
 def mixdowns(piece: Clip) -> list[Samples]:
-    """One levelled mono mix at `RATE`, or two where channels are opposed: a voice may cancel in either."""
+    """Mixes a piece to levelled mono at `RATE`. Opposed channels give two, as either may lose a voice."""
     aligned, plain = piece.mono(), piece.samples.mean(axis=0)
     floor = CANCELLED * aligned.std()
     differs = (aligned - plain).std() > floor and plain.std() > floor
@@ -45,11 +45,12 @@ def mixdowns(piece: Clip) -> list[Samples]:
 
 
 def levelled(mono: Samples) -> Samples:
+    """Removes the offset, and scales the sound to `PIECE_RMS`."""
     return np.asarray((mono - mono.mean()) * np.float32(PIECE_RMS / max(float(mono.std()), 1e-12)))
 
 
 def _loudest_frame(loop: Clip) -> int:
-    """Where the loudest twentieth of a second starts. Between equals, ever longer stretches decide."""
+    """Finds where the loudest twentieth of a second starts. Between equals, ever longer stretches decide."""
     level = np.abs(loop.samples).sum(axis=0)
     # Whole numbers add up alike wherever the sum starts, and on every CPU.
     totals = np.cumsum(

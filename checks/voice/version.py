@@ -1,4 +1,7 @@
-"""What a stored voice result was measured with. Nothing heavy is imported here."""
+"""Names the network, thresholds and method that a stored voice result was measured with.
+
+`status` reads this, so it imports neither numpy nor the models, which take about 0.5 s.
+"""
 
 import json
 from pathlib import Path
@@ -9,7 +12,7 @@ Detector = Literal["silero", "whisper"]
 # `python -m training` writes both: the network, and its hash with the thresholds that were set for it.
 TUNING = Path(__file__).with_name("tuning.onnx")
 SETTINGS = TUNING.with_suffix(".json")
-# Goes up with any other change to how a loop is heard or calibrated.
+# Goes up with any other change to how a loop is scored or calibrated.
 METHOD = 3
 
 _settings = json.loads(SETTINGS.read_bytes())

@@ -1,12 +1,10 @@
-"""`loopkiln calibrate`."""
+"""The `calibrate` command, which puts the voice detectors to the test on a pack's own loops."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
-from calibration.records import LISTENERS, LoopCalibration
-from calibration.summary import LISTENER_NAMES, table_rows, voice_statement
+from calibration.summary import TABLE_HEADS, table_rows, voice_statement
 from pipeline.cli.common import (
     PATH,
     command_line,
@@ -38,21 +36,20 @@ def calibrate(
     recording of it with --voice. The table gives the quietest level at which each was still caught, and a
     release says no more than that. The exit status is 1 if speech as loud as the music gets through.
     """
+    # Imported here to keep `--help` quick.
     from pipeline.check.calibrate import calibrate_picks, picks_to_calibrate
     from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import next_step
     from pipeline.files.sources import expand
     from pipeline.pack.folder import Pack
-    from pipeline.review.report.page import calibration_plot, refuse_foreign_report, write_report
+    from pipeline.review.report.page import calibration_plot
     from pipeline.status import PackStatus
 
     pack = Pack.open(folder)
     recordings = expand(own_voices)
     with working_on(pack.root, "calibrate", jobs, max_minutes) as workers:
-        refuse_foreign_report(pack)
         state = check_pack(pack, workers)
         results = calibrate_picks(state, workers, recordings)
-        write_report(state)
         stopped = workers.stop.reason
     failures = {track_id: result.failure for track_id, result in results.items() if not result.passed}
     untested = [track_id for track_id in picks_to_calibrate(state) if track_id not in results]
@@ -67,7 +64,10 @@ def calibrate(
         print_json(report | words)
         finish(passed)
     if results:
-        _say_table(results)
+        say("The quietest level, against the music, at which each control was caught:")
+        width = max(map(len, [TABLE_HEADS[0], *results]))
+        for track, control, *cells in [TABLE_HEADS, *table_rows(results)]:
+            say(f"{track:{width}}  {control:15}" + "".join(f"{cell:>10}" for cell in cells))
         say(f"\n{voice_statement(results)}\n\nPlot: {plot} (also in {pack.report})")
     else:
         say("No loop was tested." + ("" if has_picks else " No track has a passing loop."), "yellow")
@@ -78,13 +78,3 @@ def calibrate(
     if following:
         say(f"Next: {following}")
     finish(passed)
-
-
-def _say_table(results: Mapping[str, LoopCalibration]) -> None:
-    width = max(len(name) for name in ("track", *results))
-    say("The quietest level, against the music, at which each control was caught:")
-    say(f"{'track':{width}}  {'control':15}" + "".join(f"{LISTENER_NAMES[name]:>10}" for name in LISTENERS))
-    previous = None
-    for row in table_rows(results):
-        name, previous = "" if row.track == previous else row.track, row.track
-        say(f"{name:{width}}  {row.control:15}" + "".join(f"{cell:>10}" for cell in row.cells))

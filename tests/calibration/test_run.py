@@ -12,7 +12,7 @@ from audio.synth.score import Piece
 from calibration.controls import mix_voice, own_controls, shipped_controls, speech_clip
 from calibration.records import LoopCalibration
 from calibration.run import calibrate_loop
-from checks.voice import listen
+from checks.voice import scoring
 from checks.voice.detect import check_voice
 from checks.voice.pieces import PIECE_S
 from checks.voice.version import VOICE_VERSION
@@ -31,7 +31,7 @@ def result(loop):
 
 def always(monkeypatch, probability, detectors=("silero", "whisper")):
     for detector in detectors:
-        monkeypatch.setitem(listen.DETECTORS, detector, lambda _: np.full(300, probability, np.float32))
+        monkeypatch.setitem(scoring.DETECTORS, detector, lambda _: np.full(300, probability, np.float32))
 
 
 def test_the_real_detectors_pass(result):

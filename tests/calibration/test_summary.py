@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from calibration.plot import plot_svg
 from calibration.records import ControlResult, LoopCalibration
-from calibration.summary import REAL_SINGING, ControlRow, table_rows, voice_statement
+from calibration.summary import REAL_SINGING, table_rows, voice_statement
 
 
 def calibration(speech, own=None, unmixed=0.1):
@@ -53,9 +53,9 @@ def test_the_statement_owns_up_to_what_was_flagged_untested_or_partly_missed():
 
 def test_the_table_has_each_detector_and_the_negative_control():
     assert table_rows({"Dusk": calibration([-12], unmixed=0.9)}) == [
-        ControlRow("Dusk", "speech", ("missed", "-12 LU", "-12 LU")),
-        ControlRow("Dusk", "own recordings", ("missed", "missed", "missed")),
-        ControlRow("Dusk", "nothing added", ("clear", "flagged", "flagged")),
+        ("Dusk", "speech", "missed", "-12 LU", "-12 LU"),
+        ("Dusk", "own recordings", "missed", "missed", "missed"),
+        ("Dusk", "nothing added", "clear", "flagged", "flagged"),
     ]
 
 

@@ -15,10 +15,10 @@ from audio.containers.decode import decode
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
 from calibration.controls import mix_voice, speech_clip
-from checks.voice import detectors, listen, pieces
+from checks.voice import detectors, pieces, scoring
 from checks.voice.detect import check_voice
-from checks.voice.listen import SPAN_S
 from checks.voice.models import converted_folder
+from checks.voice.scoring import SPAN_S
 from checks.voice.version import THRESHOLDS, TUNING, VOICE_VERSION
 from support.files import sha256_of
 
@@ -79,14 +79,14 @@ def test_vocoded_voices_as_loud_as_the_music_fail(music, name):
     assert check_voice(mix_voice(music, voice, 3)).status == "fail"
 
 
-@pytest.mark.parametrize("turn_s", [0.001, 7.3])
-def test_a_turned_loop_gets_the_same_scores_at_turned_times(music, turn_s):
+@pytest.mark.parametrize("shift_s", [0.001, 7.3])
+def test_a_rotation_gets_the_same_scores_at_rotated_times(music, shift_s):
     loop = mix_voice(music, speech_clip(), 5, -15)
     before = check_voice(loop).details
-    after = check_voice(Clip(np.roll(loop.samples, round(turn_s * loop.rate), axis=1), loop.rate)).details
+    after = check_voice(Clip(np.roll(loop.samples, round(shift_s * loop.rate), axis=1), loop.rate)).details
     assert after["scores"] == before["scores"]
     assert after["most_suspect_s"] == pytest.approx(
-        (before["most_suspect_s"] + turn_s) % loop.seconds, abs=0.02
+        (before["most_suspect_s"] + shift_s) % loop.seconds, abs=0.02
     )
 
 
@@ -105,7 +105,7 @@ def test_another_back_end_gives_the_same_scores(spoken, monkeypatch):
     [(-2, "pass", False), (-0.3, "pass", True), (0.3, "fail", True), (2, "fail", False)],
 )
 def test_a_score_on_either_side_of_the_limit_asks_for_a_listen(monkeypatch, margin, status, near):
-    monkeypatch.setitem(listen.DETECTORS, "silero", lambda _: np.full(125, 0.5))
+    monkeypatch.setitem(scoring.DETECTORS, "silero", lambda _: np.full(125, 0.5))
     monkeypatch.setitem(THRESHOLDS, "silero", -margin)
     check = check_voice(Clip(np.zeros((1, 8_000), np.float32), 8_000))
     assert (check.status, check.details["near_limit"]) == (status, near)
@@ -156,15 +156,15 @@ def test_silence_and_a_constant_are_no_voice(level):
 
 
 @given(st.integers(50, 2000), st.integers(0, 2000))
-def test_pieces_overlap_all_the_way_round_and_turn_with_the_loop(frames, turn):
+def test_pieces_overlap_all_the_way_round_and_rotate_with_the_loop(frames, shift):
     """Few levels and a repeated bar make many moments equally loud, as in clipped or sequenced music."""
     bar, other = np.random.default_rng(frames).choice([-1, 0.3, 0.5, 1], (2, 1, frames))
     loop = Clip(np.hstack([bar, bar, other]).astype(np.float32), 100)
     middles = sorted(pieces.piece_middles(loop))
     gaps_s = np.diff([*middles, middles[0] + loop.frames]) / loop.rate
     assert gaps_s.max() <= pieces.PIECE_S - 2 * pieces.EDGE_S
-    turned = Clip(np.roll(loop.samples, turn), loop.rate)
-    firsts = [pieces.piece_at(clip, pieces.piece_middles(clip)[0]).samples for clip in (loop, turned)]
+    rotated = Clip(np.roll(loop.samples, shift), loop.rate)
+    firsts = [pieces.piece_at(clip, pieces.piece_middles(clip)[0]).samples for clip in (loop, rotated)]
     assert np.array_equal(*firsts)
 
 

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from calibration.records import LISTENERS, LoopCalibration
-from calibration.summary import LISTENER_NAMES, table_rows, voice_statement
+from calibration.records import LoopCalibration
+from calibration.summary import TABLE_HEADS, table_rows, voice_statement
 from checks.table import CHECKS
 from checks.verdict import LoopReport
 from cutter.records import WRAP_WORDS, Cut, wrap_word
@@ -139,8 +139,8 @@ def pack_view(state: PackState, calibrations: dict[str, LoopCalibration]) -> Pac
     """`calibrations` are by track id."""
     labels = describe.distinct_titles({track.id: track.title for track in state.pack.tracks})
     named = {label: calibrations[name] for name, label in labels.items() if name in calibrations}
-    table = [(row.track, row.control, *row.cells) for row in table_rows(named)]
-    heads = ("Track", "Control", *(LISTENER_NAMES[listener] for listener in LISTENERS))
+    table = table_rows(named)
+    heads = TABLE_HEADS
     plot = link(state.pack, calibration_plot(state.pack), str(len(named))) if named else None
     return PackView(
         title=state.pack.config.pack.title,

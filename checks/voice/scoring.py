@@ -1,4 +1,4 @@
-"""What the detectors make of a loop, on one scale: 0 to 1, with every threshold at `LIMIT`."""
+"""Runs the detectors over a loop and scores it from 0 to 1, with every threshold at `LIMIT`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,8 +22,11 @@ DETECTORS: dict[Detector, Callable[[Samples], Samples]] = {"silero": ask_silero,
 
 
 @dataclass(frozen=True, eq=False)
-class Hearing:
-    """One detector's probabilities, in even steps from `first_s`, and its usual log-odds in the loop."""
+class Trace:
+    """One detector's probabilities of a voice, in even steps from `first_s`.
+
+    `usual` is the detector's usual log-odds in the whole loop.
+    """
 
     detector: Detector
     first_s: float
@@ -33,32 +36,33 @@ class Hearing:
 
     @property
     def evidence(self) -> Samples:
-        """In log-odds, for the `SPAN_S` that begins at each step."""
+        """The log-odds of a voice in the `SPAN_S` that begins at each step, against the usual level."""
         return _span_log_odds(self.probabilities, self.step_s) - np.float32(USUAL_SHARE * min(self.usual, 0))
 
     @property
     def scores(self) -> Samples:
+        """The evidence on a scale from 0 to 1, on which the detector's threshold is at `LIMIT`."""
         return np.asarray(1 / (1 + np.exp(THRESHOLDS[self.detector] - self.evidence)))
 
 
-def hear_loop(loop: Clip) -> dict[Detector, Hearing]:
-    """Once round, and on across the wrap for as long as the last span needs."""
+def trace_loop(loop: Clip) -> dict[Detector, Trace]:
+    """Runs each detector once round the loop. A trace goes on across the wrap, for its last span."""
     middles = piece_middles(loop)
     share_s = loop.seconds / len(middles)
     first_s, step_s = middles[0] / loop.rate - share_s / 2, share_s / STEPS_PER_PIECE
     pieces = [mixdowns(piece_at(loop, middle)) for middle in middles]
 
-    def hearing(detector: Detector) -> Hearing:
-        once = np.concatenate([hear_piece(monos, share_s, detector) for monos in pieces])
+    def trace(detector: Detector) -> Trace:
+        once = np.concatenate([trace_piece(monos, share_s, detector) for monos in pieces])
         probabilities = np.pad(once, (0, _span_steps(step_s) - 1), "wrap")
         usual = np.percentile(_span_log_odds(probabilities, step_s), USUAL_PERCENTILE)
-        return Hearing(detector, first_s, step_s, probabilities, float(usual))
+        return Trace(detector, first_s, step_s, probabilities, float(usual))
 
-    return {detector: hearing(detector) for detector in DETECTORS}
+    return {detector: trace(detector) for detector in DETECTORS}
 
 
-def hear_piece(monos: list[Samples], share_s: float, detector: Detector) -> Samples:
-    """The probabilities in the middle `share_s` of a piece, each the highest of its mixdowns."""
+def trace_piece(monos: list[Samples], share_s: float, detector: Detector) -> Samples:
+    """Returns the probabilities in the middle `share_s` of a piece, each the highest of its mixdowns."""
     highest = np.max([DETECTORS[detector](mono) for mono in monos], axis=0)
     wanted = 0.5 + share_s / PIECE_S * (_middles(STEPS_PER_PIECE) - 0.5)
     return np.asarray(np.interp(wanted, _middles(len(highest)), highest), np.float32)
