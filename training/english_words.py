@@ -18,6 +18,7 @@ SPELLINGS = ("english", "american", "british", "canadian", "variant_1", "variant
 
 
 def build(scowl: Path) -> bytes:
+    """Returns the word list, gzipped, from SCOWL's lists."""
     words: set[str] = set()
     for spelling in SPELLINGS:
         for path in scowl.glob(f"{spelling}-words.*"):

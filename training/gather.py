@@ -35,6 +35,7 @@ NamedBytes = Iterator[tuple[str, bytes]]
 
 
 def gathered(work: Path, recordings: Recordings) -> list[Path]:
+    """Returns the files of some recordings, which are downloaded and unpacked if need be."""
     repository, _, commit = recordings.place.partition("@")
     folder = work / "downloads" / repository.replace("/", "+")
     if not folder.exists():
@@ -50,7 +51,7 @@ def gathered(work: Path, recordings: Recordings) -> list[Path]:
 
 
 def tracks(work: Path, soundtrack: Recordings) -> list[Path]:
-    """The files that can be read, and are large enough to be pieces of music."""
+    """Returns the files that can be read, and are large enough to be pieces of music."""
     found = []
     for path in gathered(work, soundtrack):
         if path.suffix in TRACK_SUFFIXES and path.stat().st_size > MIN_TRACK_BYTES:
@@ -61,7 +62,7 @@ def tracks(work: Path, soundtrack: Recordings) -> list[Path]:
 
 
 def read_mono(path: Path, most_s: float = 600) -> Samples:
-    """The middle `most_s` of a file. Only that much is decoded."""
+    """Reads the middle `most_s` of a file. Only that much is decoded."""
     with av.open(
         str(path), format="g722" if path.suffix == ".g722" else None, metadata_errors="ignore"
     ) as file:
@@ -99,7 +100,7 @@ def _in_debian(package: str, scratch: str) -> NamedBytes:
 
 
 def _on_github(repository: str, commit: str, scratch: str) -> NamedBytes:
-    """Each distinct file under 4 MiB."""
+    """Yields each distinct file under 4 MiB."""
     url, git = f"https://github.com/{repository}", ["git", "-C", str(Path(scratch, "clone"))]
     subprocess.run(["git", "clone", "-q", "--bare", "--filter=blob:limit=4m", url, git[-1]], check=True)
     listing = ["rev-list", "--objects", "--no-walk", "--missing=allow-any", commit]

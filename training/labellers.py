@@ -20,6 +20,8 @@ YAMNET_VOICES = [0, *range(24, 33), 249, 250]
 
 
 class Labellers:
+    """FireRedVAD's event detector and YAMNet. Called with a mono sound, it gives their opinions."""
+
     def __init__(self, work: Path) -> None:
         folder, options = gathered(work, FIRERED)[0], onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

@@ -27,6 +27,7 @@ SPEAKERS = {
 
 
 def speak(voice: str, text: str) -> Samples:
+    """Renders a text with one of Piper's voices, at the detectors' rate."""
     model, config = (hf_hub_download("rhasspy/piper-voices", voice + end) for end in (".onnx", ".onnx.json"))
     chunks = list(PiperVoice.load(model, config).synthesize(text))
     speech = np.concatenate([chunk.audio_float_array for chunk in chunks])
@@ -34,6 +35,7 @@ def speak(voice: str, text: str) -> Samples:
 
 
 def main() -> None:
+    """Writes every control clip."""
     for name, script in SPEAKERS.items():
         kept = speak(*script)[:PIECE_FRAMES]
         fade = np.minimum(1, np.arange(len(kept))[::-1] / (0.05 * RATE))

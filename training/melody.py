@@ -15,7 +15,7 @@ SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
 
 @dataclass(frozen=True)
 class Note:
-    """`first` and `end` count 10 ms steps; `pitch` is a MIDI number."""
+    """One note of a melody. `first` and `end` count 10 ms steps; `pitch` is a MIDI number."""
 
     first: int
     end: int
@@ -24,6 +24,7 @@ class Note:
 
 
 def random_notes(rng: np.random.Generator, steps: int, centre: float, note_s: float) -> list[Note]:
+    """Makes a melody in a random mode round the MIDI pitch `centre`, with notes of about `note_s`."""
     notes: list[Note] = []
     at, degree, tied = int(rng.integers(20)), int(rng.integers(-2, 3)), False
     mode = int(rng.integers(7))
@@ -40,13 +41,13 @@ def random_notes(rng: np.random.Generator, steps: int, centre: float, note_s: fl
 
 
 def wander(rng: np.random.Generator, steps: int, smoothing_steps: float) -> Contour:
-    """Smooth noise with a deviation of about 1."""
+    """Returns smooth noise with a deviation of about 1."""
     noise = ndimage.gaussian_filter1d(rng.normal(size=steps), smoothing_steps, mode="wrap")
     return np.asarray(noise * np.sqrt(2 * np.sqrt(np.pi) * smoothing_steps))
 
 
 def pitch_curve(rng: np.random.Generator, notes: list[Note], steps: int, unsteadiness: float = 1) -> Contour:
-    """MIDI pitch at each step: glides that overshoot, scoops, late vibrato, drift and flutter."""
+    """Returns the MIDI pitch at each step: glides that overshoot, scoops, late vibrato, drift and flutter."""
     target, age = np.full(steps, float(notes[0].pitch)), np.zeros(steps)
     scoop = rng.uniform(0, 2.5) * unsteadiness
     for previous, note in zip([notes[0], *notes], notes, strict=False):
@@ -71,7 +72,7 @@ def pitch_curve(rng: np.random.Generator, notes: list[Note], steps: int, unstead
 
 
 def level_curve(rng: np.random.Generator, notes: list[Note], steps: int) -> Contour:
-    """Amplitude at each step: phrases that swell, with a dip between notes."""
+    """Returns the amplitude at each step: phrases that swell, with a dip between notes."""
     level, dip = np.zeros(steps), rng.uniform(0, 1) ** 2
     for note in notes:
         level[note.first : note.end] = rng.uniform(0.6, 1)

@@ -1,4 +1,4 @@
-"""What is made of the labellers' probabilities: which music is instrumental, confusing or sung."""
+"""Sorts music into instrumental, confusing and sung, by the labellers' probabilities."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,17 +25,20 @@ class Opinions:
 
     @property
     def neither_hears(self) -> bool:
+        """Whether neither labeller finds a voice in any second."""
         return bool(self.firered.max() < FIRERED_HEARS and self.yamnet.max() < YAMNET_HEARS)
 
     @property
     def is_clear(self) -> bool:
+        """Whether neither labeller so much as suspects a voice."""
         return bool(self.firered.max() < FIRERED_DOUBTS and self.yamnet.max() < YAMNET_DOUBTS)
 
 
 def sorted_stretches(track: Samples, opinions: Opinions) -> Iterator[tuple[str, Samples]]:
-    """A track's stretches, each with its bank: "music", "confusing" or "songs". Doubtful ones are left out.
+    """Yields a track's stretches, each with its bank: "music", "confusing" or "songs".
 
-    What fools one labeller is a hard negative, unless the track has a voice elsewhere.
+    Doubtful ones are left out. What fools one labeller is a hard negative, unless the track has a
+    voice elsewhere.
     """
     count = len(opinions.firered) // STRETCH_S
     firered, yamnet = (

@@ -30,7 +30,10 @@ PLUCKED = (24, 25, 26, 27, 35, 46, 104, 105, 106, 107)
 
 @dataclass(frozen=True)
 class Part:
-    """`chord` is semitones above the melody. `unsteadiness` of 0 plays the notes as a keyboard would."""
+    """What one General MIDI instrument is to play.
+
+    `chord` is semitones above the melody. `unsteadiness` of 0 plays the notes as a keyboard would.
+    """
 
     program: int
     centre: int
@@ -40,7 +43,7 @@ class Part:
 
 
 def render(rng: np.random.Generator, soundfont: Path, parts: Sequence[Part]) -> list[Samples]:
-    """One sound of `SOUND_S` for each part."""
+    """Renders one sound of `SOUND_S` for each part."""
     track = mido.MidiTrack(_control(*setting) for setting in SET_BEND_RANGE)
     for part in parts:
         now = 0
@@ -63,17 +66,17 @@ def _events(rng: np.random.Generator, part: Part) -> list[tuple[int, mido.Messag
     level = level_curve(rng, notes, STEPS)
     events = [(0, mido.Message("program_change", program=part.program)), (0, mido.Message("pitchwheel"))]
     events.append((0, _control(EXPRESSION, 110)))
-    slurs, key, held = rng.random() < 0.5 and part.unsteadiness > 0, 0, False
+    slurs, key, slurred = rng.random() < 0.5 and part.unsteadiness > 0, 0, False
     for note, following in zip(notes, [*notes[1:], None], strict=True):
-        if not held:
+        if not slurred:
             key = round(note.pitch)
             events += [(note.first, mido.Message("note_on", note=key + up, velocity=96)) for up in part.chord]
         for step in range(note.first, note.end) if part.unsteadiness else ():
             bend = np.clip((pitch[step] - key) / BEND_SEMITONES, -1, 1)
             events.append((step, mido.Message("pitchwheel", pitch=round(8191 * bend))))
             events.append((step, _control(EXPRESSION, min(127, round(100 * np.sqrt(level[step]))))))
-        held = bool(slurs and following and following.tied and abs(following.pitch - key) < 6)
-        if not held:
+        slurred = bool(slurs and following and following.tied and abs(following.pitch - key) < 6)
+        if not slurred:
             events += [(note.end, mido.Message("note_off", note=key + up)) for up in part.chord]
     return [*events, (STEPS, _control(ALL_SOUND_OFF, 0)), (SLOT_STEPS, _control(VOLUME, 100))]
 

@@ -31,7 +31,7 @@ HERTZ = np.linspace(0, RATE / 2, BINS)
 
 @dataclass(frozen=True, eq=False)
 class Timbre:
-    """Log power of shape (steps, bins), pitch in Hz or 0, and each syllable's loudest step."""
+    """An analysed sound: log power by (step, bin), pitch in Hz or 0, and each syllable's loudest step."""
 
     envelope: Contour
     pitch_hz: Contour
@@ -39,10 +39,12 @@ class Timbre:
 
     @property
     def pitch(self) -> float:
+        """The median pitch, as a MIDI number."""
         return float(69 + 12 * np.log2(np.median(self.pitch_hz[self.pitch_hz > 0]) / 440))
 
 
 def analyse(sound: Samples) -> Timbre:
+    """Splits a sound into WORLD's spectral envelope and pitch, and finds its syllables."""
     wave = sound.astype(np.float64)
     rough, times = pyworld.dio(wave, RATE, f0_ceil=1100, frame_period=STEP_MS)
     pitch_hz = pyworld.stonemask(wave, rough, times, RATE)
@@ -53,6 +55,7 @@ def analyse(sound: Samples) -> Timbre:
 
 
 def sing(rng: np.random.Generator, source: Timbre, style: Style, seconds: float) -> Samples:
+    """Sings a random melody in the voice of `source`."""
     steps = round(seconds * STEPS_PER_S)
     centre = source.pitch + rng.uniform(0, 9 if style == "hum" else 16)
     note_s = np.exp(rng.uniform(np.log(0.22), np.log(0.8 if style == "words" else 1.3)))
@@ -60,7 +63,7 @@ def sing(rng: np.random.Generator, source: Timbre, style: Style, seconds: float)
 
 
 def choir(rng: np.random.Generator, sources: list[Timbre], seconds: float) -> Samples:
-    """Each source sings one part of the same slow chords, several times over."""
+    """Makes a choir, in which each source sings one part of the same slow chords, several times over."""
     steps = round(seconds * STEPS_PER_S)
     line = random_notes(rng, steps, rng.uniform(46, 55), rng.uniform(0.8, 3))
     style: Style = ("vowels", "vowels", "words", "hum")[rng.integers(4)]
@@ -80,7 +83,7 @@ def choir(rng: np.random.Generator, sources: list[Timbre], seconds: float) -> Sa
 
 
 def play(rng: np.random.Generator, instrument: Timbre, seconds: float) -> Samples:
-    """A melody in the tone of an instrument's analysed notes."""
+    """Plays a melody in the tone of an instrument's analysed notes."""
     steps = round(seconds * STEPS_PER_S)
     notes = random_notes(rng, steps, instrument.pitch, rng.uniform(0.22, 1.3))
     power = instrument.envelope.max(axis=1)
@@ -92,7 +95,7 @@ def play(rng: np.random.Generator, instrument: Timbre, seconds: float) -> Sample
 
 
 def transposed(rng: np.random.Generator, singer: Timbre, seconds: float) -> Samples:
-    """A real singer's own line, slower and higher, with the vowels unchanged."""
+    """Sings a real singer's own line, slower and higher, with the vowels unchanged."""
     steps, sung = round(seconds * STEPS_PER_S), np.flatnonzero(singer.pitch_hz)
     positions = np.arange(steps) / rng.uniform(1, 2.2) % (len(singer.pitch_hz) - 1)
     pitch = np.interp(positions, sung, 69 + 12 * np.log2(singer.pitch_hz[sung] / 440))
@@ -113,7 +116,7 @@ def _perform(
         envelope = _evened(_read(source.envelope, positions), rng.uniform(0.3, 0.7))
         voiced = source.pitch_hz[np.rint(positions).astype(int)] > 0
     else:
-        envelope = _evened(_held_sounds(rng, source, style, notes, steps), 1)
+        envelope = _evened(_sustained_sounds(rng, source, style, notes, steps), 1)
     tract = np.exp(rng.normal(0.02, 0.05) + 0.012 * wander(rng, steps, 12))
     bins = np.minimum(np.arange(BINS) / tract[:, None], BINS - 1).astype(int)
     ring = rng.choice([0, 0, 1.5, 3]) * np.exp(-(((HERTZ - rng.uniform(2600, 3300)) / 450) ** 2))
@@ -133,7 +136,7 @@ def _syllable_positions(rng: np.random.Generator, source: Timbre, notes: list[No
     return np.asarray(np.interp(np.arange(steps), *np.transpose(knots)).clip(0, len(source.envelope) - 1))
 
 
-def _held_sounds(
+def _sustained_sounds(
     rng: np.random.Generator, source: Timbre, style: Style, notes: list[Note], steps: int
 ) -> Contour:
     """Vowels come from syllables' nuclei, and hums from the speaker's most nasal steps."""

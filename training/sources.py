@@ -12,6 +12,7 @@ class Recordings:
 
 
 def soundtracks(*packages: str) -> list[Recordings]:
+    """Names the music folders of some Debian packages."""
     return [Recordings(package, "**/music/**/*") for package in packages]
 
 
