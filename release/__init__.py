@@ -1,1 +1,1 @@
-"""Final files, their manifest, and everything that is rendered from it."""
+"""A release: its manifest, the files and pages that are made from it, and their verification."""

@@ -1,4 +1,4 @@
-"""The seller's own words and terms."""
+"""The `[pack]` table: the seller's own words and terms."""
 
 from dataclasses import dataclass
 
@@ -29,11 +29,16 @@ class About:
 
     @property
     def terms(self) -> Licence:
+        """The licence that the pack is offered under."""
         return LICENCES.get(self.license or "", OWN_LICENCE)
 
     @property
     def licence_name(self) -> str:
+        """The name of the licence's file in each zip."""
         return self.license_file or "LICENSE.txt"
 
     def tags_for(self, title: str) -> Tags:
-        return Tags(title, self.author, self.license or f"See {self.licence_name}")
+        """Returns the tags of a track's audio files."""
+        return Tags(
+            title, self.author, self.license or (f"See {self.license_file}" if self.license_file else "")
+        )

@@ -1,4 +1,4 @@
-"""From finished tracks to a version's folder, which appears whole or not at all."""
+"""Builds a version's folder from finished tracks. It appears whole or not at all."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ COVER_NAME = "cover.png"
 
 @contextmanager
 def workshop(releases: Path) -> Iterator[Path]:
-    """Beside the versions, so that one rename publishes. The caller holds the pack's lock."""
+    """Yields an empty folder beside the versions, so that one rename publishes. It is removed after."""
     folder, is_first = releases / WORKSHOP_NAME, not releases.exists()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -38,7 +38,10 @@ def workshop(releases: Path) -> Iterator[Path]:
 def assemble(
     manifest: Manifest, shop: Path, own_files: Mapping[str, bytes], previews: Sequence[Path] = ()
 ) -> Manifest:
-    """`shop` holds the tracks' files, and `own_files` the owner's licence and cover, by name."""
+    """Makes the version's folder from the tracks' files in `shop`, and returns its manifest.
+
+    `own_files` are the seller's licence and cover, by name.
+    """
     folder = shop / "version"
     folder.mkdir()
 
@@ -50,10 +53,12 @@ def assemble(
     # Hashing and writing let other threads run.
     with ThreadPoolExecutor() as threads:
         zipping = threads.map(zipped, manifest.formats)
-        own = manifest.about.cover
-        name, picture = (own, own_files[own]) if own else (COVER_NAME, drawn_cover(manifest))
-        write_atomically(folder / name, picture)
-        extras = (StoredFile.of(name, picture), *(StoredFile.at(p.rename(folder / p.name)) for p in previews))
+        for name, picture in (
+            pictures := covers(manifest, own_files.get(manifest.about.cover or ""))
+        ).items():
+            write_atomically(folder / name, picture)
+        paths = [*(folder / name for name in pictures), *(p.rename(folder / p.name) for p in previews)]
+        extras = tuple(map(StoredFile.at, paths))
         zips = dict(zip(manifest.formats, zipping, strict=True))
     manifest = replace(manifest, format=FORMAT, zips=zips, extras=extras)
     manifest = replace(manifest, texts=dict(listing_documents(manifest)))
@@ -66,11 +71,14 @@ def assemble(
     return manifest
 
 
-def drawn_cover(manifest: Manifest) -> bytes:
-    """numpy and Pillow are imported only when a cover is needed."""
+def covers(manifest: Manifest, own_cover: bytes | None) -> dict[str, bytes]:
+    """Returns the cover by its file name, or nothing if the seller's own is lost."""
+    if manifest.about.cover:
+        return {manifest.about.cover: own_cover} if own_cover else {}
+    # Pillow and numpy cost 0.15 s, which a `release` with nothing changed would pay too.
     from release.artwork.cover import draw_cover
 
-    return draw_cover(manifest)
+    return {COVER_NAME: draw_cover(manifest)}
 
 
 def _documents(manifest: Manifest) -> Iterator[tuple[str, bytes]]:

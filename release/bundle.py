@@ -1,4 +1,4 @@
-"""Zips and folders: written the same every time, and read without unpacking anything."""
+"""Writes zips that are the same every time, and reads zips and folders without unpacking them."""
 
 import os
 import zipfile
@@ -24,11 +24,11 @@ UNIX = 3
 
 
 class UnreadableError(LoopkilnError):
-    """A zip, or one file in it."""
+    """A zip, or one file in it, cannot be read."""
 
 
 def write_zip(path: Path, members: Iterable[tuple[str, bytes]]) -> None:
-    """Nothing is deflated: audio barely shrinks, and the bytes would depend on the version of zlib."""
+    """Writes a zip with nothing deflated: audio barely shrinks, and the bytes would depend on zlib."""
     with path.open("xb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             for name, data in members:
@@ -48,6 +48,7 @@ class Bundle:
 
     @classmethod
     def around_manifest(cls, path: Path) -> "Bundle":
+        """Opens a zip or folder at the level of its manifest."""
         if path.is_dir():
             # Not walked, since it could be any folder at all.
             tops = {f"{entry.name}/" for entry in path.iterdir() if entry.name not in (*LITTER, "__MACOSX")}
@@ -61,7 +62,7 @@ class Bundle:
         raise UnreadableError(f"{path} has no {MANIFEST_NAME}, so it has no claims to verify")
 
     def names(self) -> Counter[str]:
-        """A zip can hold one name twice."""
+        """Counts each file name in it. A zip can hold one name twice."""
         if self.path.is_dir():
             found = [
                 (Path(folder, name)).relative_to(self.path).as_posix()
@@ -76,7 +77,7 @@ class Bundle:
         return Counter(name.removeprefix(self.prefix) for name in found if not _is_litter(name))
 
     def read(self, name: str, limit_bytes: int = MAX_TEXT_BYTES) -> bytes:
-        """`name` is one of `names()`."""
+        """Returns the bytes of one of `names()`."""
         if self.path.is_dir():
             path = self.path / (self.prefix + name)
             if not path.is_file():
@@ -93,7 +94,7 @@ class Bundle:
                 return file.read(info.file_size + 1)
 
     def intact(self, file: StoredFile) -> bytes | None:
-        """The file's bytes, if it is here and unchanged."""
+        """Returns the file's bytes, if it is here and unchanged."""
         try:
             data = self.read(file.name, file.size_bytes)
         except UnreadableError:

@@ -24,7 +24,7 @@ SHARED_SHARE = 0.55
 
 
 def duplicates(loops: Mapping[str, Path]) -> list[tuple[str, str]]:
-    """Pairs of keys, in the order given."""
+    """Returns each pair of keys whose loops are the same recording, in the order given."""
     sketches = {name: _sketch(path) for name, path in loops.items()}
     spectra = {name: _fine_spectrum(samples) for name, samples in sketches.items()}
     return [

@@ -67,12 +67,12 @@ REFERENCE = re.compile(r"\{\{|\{([^{}]*)\}")
 
 
 def filled_in(text: Text, manifest: Manifest) -> str:
-    """Raises ValueError for a reference to a fact that the manifest does not hold."""
+    """Returns a text with its figures, or raises ValueError for a fact that the manifest lacks."""
     return REFERENCE.sub(lambda found: figure(found[1], manifest) if found[1] else "{", "\n".join(text))
 
 
 def figure(reference: str, manifest: Manifest) -> str:
-    """A fact's name, a summary unless every file shows the same, and the settings of `values_of`."""
+    """Spells out one reference: a fact, a summary unless all files agree, and settings for `values_of`."""
     words = reference.split()
     settings = dict(word.split("=", 1) for word in words if "=" in word)
     try:
@@ -99,7 +99,7 @@ def values_of(
     check: str = "",
     verdict: str = "pass",
 ) -> list[float]:
-    """Of each track's main file, unless a format or role is given; "all" is every one.
+    """Returns a fact's values in each track's main file, unless a format or role, or "all", is given.
 
     `track` is one or more numbers, as in `1,4`. With a `check`, only the files that have that `verdict`
     of it count: "pass", "fail" or "none".

@@ -1,4 +1,4 @@
-"""What a release claims: the records of manifest.json. Nothing heavy is imported here."""
+"""What a release claims: the records of manifest.json."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -24,29 +24,33 @@ MANIFEST_NAME = "manifest.json"
 
 ChosenBy = Literal["rule", "publisher"]
 Word = Annotated[str, Meta(pattern=r"^[a-z0-9_]+\Z")]
-FileName = Annotated[str, Meta(pattern=r"^\w[\w.]*\Z")]
+FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*\Z")]
 Text = tuple[str, ...]
 """A file's lines, in which each figure is a `{reference}` to a fact: see `release.facts`."""
 
 
 @dataclass(frozen=True)
 class StoredFile:
+    """A file of a release, known by its name, size and hash."""
+
     name: FileName
     size_bytes: Annotated[int, Meta(ge=0, le=1 << 50)]
     sha256: str
 
     @staticmethod
     def of(name: str, data: bytes) -> "StoredFile":
+        """Describes a file that has these bytes."""
         return StoredFile(name, len(data), hashlib.sha256(data).hexdigest())
 
     @staticmethod
     def at(path: Path) -> "StoredFile":
+        """Describes a file on disk."""
         return StoredFile(path.name, path.stat().st_size, sha256_of(path))
 
 
 @dataclass(frozen=True)
 class AudioFile(StoredFile):
-    """`loop` is None in a file that plays once. `gain_db` is from the take.
+    """A released audio file. `loop` is None if it plays once, and `gain_db` is from the take.
 
     `measured` is of this file, decoded, by the analysis that has the version `analysis`.
     """
@@ -95,21 +99,22 @@ class PlannedTrack:
 
     @property
     def is_stinger(self) -> bool:
+        """Whether it plays once."""
         return self.kind == "stinger"
 
     @property
     def roles(self) -> list[str]:
-        """Those asked for. A take may lack the music for some."""
+        """The roles that were asked for. A take may lack the music for some."""
         return roles_of(self.delivery, is_stinger=self.is_stinger)
 
     @property
     def audio(self) -> tuple[str, Cut]:
-        """Equal for the same music. Format 1 did not keep the fade's shape, which follows from the rest."""
+        """The take and cut, which are equal for the same music. Format 1 did not keep the fade's shape."""
         return self.take_sha256, replace(self.cut, fade_correlations=())
 
     @property
     def asked(self) -> tuple[object, ...]:
-        """What the owner decided, apart from verdicts, which another version or CPU may see otherwise."""
+        """All that the seller decided. It holds no verdict, since another CPU may reach another."""
         decided = replace(self.cut_loop, sha256="", checks={})
         words, delivery = (self.title, self.description, self.origin.stated), self.delivery
         level = delivery.lufs, delivery.even_levels, self.level_offset_db
@@ -119,9 +124,10 @@ class PlannedTrack:
 
 @dataclass(frozen=True, kw_only=True)
 class ReleasedTrack(PlannedTrack):
-    """`pulse` and `key` are what every file agrees with. `outline` is the level round the loop, in hex.
+    """A track with its files. `pulse` and `key` are what every file agrees with.
 
-    `parts` are None until one is asked for. `even_lufs` is where `even_levels` put every track.
+    `outline` is the level round the loop, in hex. `parts` are None until one is asked for. `even_lufs` is
+    where `even_levels` put every track.
     """
 
     stem: str
@@ -145,7 +151,7 @@ class ReleasedTrack(PlannedTrack):
 
     @property
     def number(self) -> int:
-        """A track keeps it for good, whatever becomes of its id, and no other track ever gets it."""
+        """The number in its files' names, which it keeps for good and no other track ever gets."""
         return stem_number(self.stem) or 0
 
     @property
@@ -160,6 +166,7 @@ class ReleasedTrack(PlannedTrack):
 
     @property
     def failed(self) -> list[str]:
+        """The names of the checks that its cut or any of its files failed."""
         all_checks = [self.cut_loop.checks, *(file.measured.checks for file in self.files)]
         return sorted({name for checks in all_checks for name in blocking(checks)})
 
@@ -170,9 +177,10 @@ class ReleasedTrack(PlannedTrack):
 
 @dataclass(frozen=True)
 class Selection:
-    """What became of every take ever made. `takes_passed` is of the file and wrap checks alone.
+    """What became of every take of the released tracks.
 
-    Rejected, stale and deleted takes neither passed nor failed. `left_out` holds tracks' titles.
+    `takes_passed` is of the file and wrap checks alone. Rejected, stale and deleted takes neither passed nor
+    failed. Only formats 1 and 2 fill `left_out`, with the titles of unreleased tracks.
     """
 
     takes_made: int
@@ -197,31 +205,27 @@ class PlannedRelease:
     about: About
     own_files: tuple[StoredFile, ...] = ()
     own_limits: dict[str, float] = field(default_factory=dict)
-    selection: Selection
-    cut_loop_voice_statement: str
-    tested_with_own_voices: bool = False
-    voice_check_limit: str = ""
     tracks: tuple[PlannedTrack, ...]
 
     @property
     def asked(self) -> tuple[object, ...]:
-        tracks = [track.asked for track in self.tracks]
-        return self.about, self.own_files, self.own_limits, self.selection.left_out, tracks
-
-    def is_met_by(self, release: "PlannedRelease") -> bool:
-        """Whether it says all that the owner asks for. An upgrade alone never makes a new version."""
-        return self.asked == release.asked and self.tested_with_own_voices <= release.tested_with_own_voices
+        """All that the seller decided. A change to it makes a new version."""
+        return self.about, self.own_files, self.own_limits, [track.asked for track in self.tracks]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest(PlannedRelease):
-    """Of a version's folder, or of one zip, which has one format's files and no `zips`.
+    """All that a version's folder claims, or one zip, which has one format's files and no `zips`.
 
-    `texts` and `extras`, such as the cover, are the other files that lie beside this manifest.
-    A text of None is from format 1, which did not keep the wording.
+    `texts` and `extras`, such as the cover, are the other files that lie beside this manifest. A text of None
+    is from format 1, which did not keep the wording.
     """
 
     tracks: Annotated[tuple[ReleasedTrack, ...], Meta(min_length=1)]
+    selection: Selection
+    cut_loop_voice_statement: str
+    tested_with_own_voices: bool = False
+    voice_check_limit: str = ""
     changes: tuple[str, ...] = ()
     zips: dict[Word, StoredFile] = field(default_factory=dict)
     extras: tuple[StoredFile, ...] = ()
@@ -235,14 +239,16 @@ class Manifest(PlannedRelease):
 
     @property
     def formats(self) -> list[str]:
+        """The names of its audio formats, in alphabetical order."""
         return sorted({file.format for file in self.tracks[0].files})
 
     @property
     def files(self) -> list[AudioFile]:
+        """Every audio file of every track."""
         return [file for track in self.tracks for file in track.files]
 
     def for_zip(self, format: str) -> "Manifest":
-        """What that zip's manifest must agree with. Its texts are its own."""
+        """Returns what one format's zip must claim, but for its texts."""
         tracks = tuple(
             replace(
                 track,

@@ -1,4 +1,4 @@
-"""File names that are safe and distinct on Windows, macOS and Linux."""
+"""Makes and checks file names that are safe and distinct on Windows, macOS and Linux."""
 
 import re
 
@@ -18,7 +18,7 @@ PITCH_CLASSES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 
 
 def slug(text: str, fallback: str = "loop") -> str:
-    """Lower-case ASCII words joined by `_`. Other scripts are transliterated, and emoji are named."""
+    """Returns lower-case ASCII words joined by `_`. Other scripts are transliterated, and emoji named."""
     words = re.findall(r"[a-z0-9]+", anyascii(text).lower().replace("'", ""))
     name = "_".join(words)
     if len(name) > SLUG_LETTERS:
@@ -27,7 +27,7 @@ def slug(text: str, fallback: str = "loop") -> str:
 
 
 def loop_stem(number: int, title: str, bpm: float | None, key: str | None) -> str:
-    """Like `01_quiet_menu_80bpm_Cmaj`, from a key like "C major". The number keeps it distinct."""
+    """Returns a name like `01_quiet_menu_80bpm_Cmaj`. The number keeps it distinct."""
     parts = [f"{number:02}", slug(title)]
     if bpm is not None:
         parts.append(f"{round(bpm)}bpm")
@@ -39,11 +39,12 @@ def loop_stem(number: int, title: str, bpm: float | None, key: str | None) -> st
 
 
 def plain_stem(stem: str) -> str:
-    """Without its tempo and key."""
+    """Returns the name without its tempo and key."""
     return re.sub(r"(_[0-9]+bpm)?(_[A-G]\w+)?\Z", "", stem, count=1)
 
 
 def stem_number(stem: str) -> int | None:
+    """Returns the track's number, or None if the name is not one of ours."""
     found = STEM.fullmatch(stem)
     return int(found["number"]) if found else None
 
@@ -60,11 +61,12 @@ def stem_is_true(stem: str, pulse: Pulse | None, estimate: KeyEstimate | None) -
 
 
 def key_fits(key: str, estimate: KeyEstimate | None) -> bool:
+    """Whether the audio agrees with this key."""
     return as_measured(key, estimate) is not None
 
 
 def as_measured(key: str, estimate: KeyEstimate | None) -> str | None:
-    """The estimate's spelling of a key that the audio agrees with: "Bb minor" for "A# minor"."""
+    """Returns the estimate's spelling of a key that the audio agrees with: "Bb minor" for "A# minor"."""
 
     def sound(name: str) -> tuple[int, str]:
         tonic, mode = name.split()

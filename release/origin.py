@@ -10,7 +10,7 @@ OWN_WORK = "own work"
 
 @dataclass(frozen=True)
 class Origin:
-    """None is unknown. Prompted values were asked for, not measured.
+    """How a take was made. None is unknown, and prompted values were asked for, not measured.
 
     `model` is the main weights' file name, and `weights` every such file that the take's graph names.
     `declared` is the seller's word for a take that records nothing: `OWN_WORK`, or a model's name.
@@ -36,23 +36,25 @@ class Origin:
 
     @property
     def is_ai(self) -> bool:
+        """Whether the take's record, or the seller, says that AI made it."""
         return self.made == "generated" or self.declared not in (None, OWN_WORK)
 
     @property
     def is_known(self) -> bool:
+        """Whether anything says how it was made."""
         return self.made != "unknown" or self.declared is not None
 
     @property
     def weights_files(self) -> tuple[str, ...]:
-        """The main one first."""
+        """The names of all its weights files, the main one first."""
         return tuple(dict.fromkeys(filter(None, (self.model, *self.weights))))
 
     def with_tags(self, tagged: "Origin") -> "Origin":
-        """The ledger's record of a take, with what only the graph in its file can add."""
+        """Returns this record, from the ledger, with what only the graph in the take's file can add."""
         return replace(self, model=self.model or tagged.model, weights=tagged.weights or self.weights)
 
     def for_buyers(self, about: About) -> "Origin":
-        """As a zip's manifest holds it. Applied twice, it changes nothing more."""
+        """Returns it as a zip's manifest holds it: with no prompt or seed, unless the seller shows them."""
         if about.publish_prompts:
             return self
         return Origin(

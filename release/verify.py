@@ -1,4 +1,4 @@
-"""Holds a zip or folder to its manifest: which files there are, their hashes, and every word of text.
+"""Compares a zip or folder with its manifest: which files there are, their hashes, and every word of text.
 
 Nothing is unpacked to disk. What the audio itself must bear out is in `remeasure`.
 """
@@ -21,7 +21,7 @@ LONGEST_QUOTE = 160
 
 @dataclass(frozen=True)
 class BrokenClaim:
-    """`claim` is a short name for what does not hold, such as `sha256`, `loudness` or `text`."""
+    """A fault in a release. `claim` names what is untrue, such as `sha256`, `loudness` or `text`."""
 
     where: str
     file: str
@@ -44,7 +44,7 @@ class AudioClaim:
 
 @dataclass(frozen=True)
 class Audit:
-    """`listing_faults` lie beside the zips, and writing the listing again would mend them."""
+    """What was found in a release. `listing_faults` lie beside the zips, and `listing` would mend them."""
 
     path: Path
     manifest: Manifest
@@ -55,11 +55,12 @@ class Audit:
 
     @property
     def faults(self) -> list[BrokenClaim]:
+        """Every fault, those in the zips first."""
         return self.zip_faults + self.listing_faults
 
 
 def audit_release(path: Path) -> Audit:
-    """Of a version's folder, one of its zips, or such a zip unpacked."""
+    """Audits a version's folder, one of its zips, or such a zip unpacked."""
     bundle = Bundle.around_manifest(path)
     manifest = decode_manifest(bundle.read(MANIFEST_NAME), f"{MANIFEST_NAME} in {path}")
     unchecked = None in manifest.texts.values()
@@ -127,7 +128,7 @@ def _compare(bundle: Bundle, manifest: Manifest, audio: Sequence[StoredFile] = (
 
 
 def _text_faults(where: str, name: str, found: str, wanted: str, authority: str) -> Iterator[BrokenClaim]:
-    """Line ends are not compared, since version control changes them."""
+    """Names the lines that differ. Line ends are not compared, since version control changes them."""
     true_lines = wanted.removeprefix("\ufeff").splitlines()
     # Matching lines up is quadratic, so a flood of them is cut short.
     lines = found.splitlines()[: len(true_lines) + 100]

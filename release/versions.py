@@ -1,4 +1,4 @@
-"""A pack's released versions on disk, and their manifests in every format."""
+"""Finds a pack's released versions on disk, and reads their manifests in every format."""
 
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,30 @@ from support.stored import decode_stored
 
 
 def version_folders(releases: Path) -> dict[int, Path]:
-    """`v1`, `v2` and so on, oldest first."""
+    """Returns the folders `v1`, `v2` and so on by number, oldest first."""
     found = (path for path in releases.glob("v[1-9]*") if path.name[1:].isdecimal())
     return dict(sorted((int(path.name[1:]), path) for path in found))
 
 
 def released_manifest(folder: Path) -> Manifest | None:
-    """None where a version has lost its own. Unpacking a zip in place leaves that zip's there."""
+    """Returns a version's own manifest, or None if it is lost or a zip's was unpacked over it."""
     manifest = read_manifest(folder) if (folder / MANIFEST_NAME).exists() else None
     return manifest if manifest and manifest.zips else None
 
 
+def history(releases: Path) -> dict[Path, Manifest]:
+    """Returns each version's manifest by its folder, newest first."""
+    folders = reversed(version_folders(releases).values())
+    return {folder: manifest for folder in folders if (manifest := released_manifest(folder))}
+
+
 def read_manifest(folder: Path) -> Manifest:
+    """Reads the manifest in a folder."""
     return decode_manifest((folder / MANIFEST_NAME).read_bytes(), folder / MANIFEST_NAME)
 
 
 def decode_manifest(data: bytes, where: object) -> Manifest:
+    """Reads a manifest of any format. `where` names it in an error."""
     return decode_stored(data, where, {1: _from_format_1, 2: _as_it_is, FORMAT: _as_it_is})
 
 

@@ -1,4 +1,4 @@
-"""`release`, `listing` and `verify`."""
+"""`release`, `listing` and `verify`. Each imports its stage late, which keeps `--help` quick."""
 
 from operator import attrgetter
 from pathlib import Path
@@ -75,28 +75,25 @@ def listing(folder: Path, force: bool, no_preview: bool, jobs: int | None, as_js
     the title and description too, so after editing those in pack.toml, run `release`.
     """
     from pipeline.pack.folder import Pack
-    from pipeline.publish.audit import rewrite_listing
+    from pipeline.publish.upkeep import rewrite_listing
 
     pack = Pack.open(folder)
     with working_on(pack.root, "listing", jobs, None) as workers:
         verdict, done = rewrite_listing(pack, workers, previews=not no_preview, force=force)
-    written, edited, untold = (done.written, done.edited, done.untold) if done else ((), (), ())
-    if_well = f"Wrote {', '.join(written) or 'nothing'} in {verdict.path}"
-    _show_verdict(verdict, as_json, if_well, written=written, kept=(*edited, *untold))
-    for names, why in ((edited, "changed by hand"), (untold, "its first manifest cannot show a hand edit")):
-        if names:
-            say(f"Kept {listed(names)}: {why}.", "yellow", err=True)
-    if edited or untold:
-        advice = (
-            "Words of your own belong in pack.toml's description, and a picture of your own in "
-            f"its cover. To overwrite: {command_line('listing', pack.root, '--force')}"
+    if_well = f"Wrote {', '.join(done.written) or 'nothing'} in {verdict.path}"
+    _show_verdict(verdict, as_json, if_well, written=done.written, kept=done.kept)
+    if done.kept:
+        say(
+            f"Kept {listed(done.kept)}, which may hold your edits. Words of your own belong in pack.toml's "
+            f"description. To overwrite: {command_line('listing', pack.root, '--force')}",
+            "yellow",
+            err=True,
         )
-        say(advice, "yellow", err=True)
     words = attrgetter("title", "author", "description", "tags")
     if words(pack.config.pack) != words(verdict.manifest.about):
         again = command_line("release", pack.root)
         say(f"pack.toml has been edited since. To publish that: {again}", "yellow", err=True)
-    finish(not (verdict.faults or edited))
+    finish(not (verdict.faults or done.kept))
 
 
 @click.command(short_help="Measure a release again, and compare it with its claims.")
@@ -104,7 +101,7 @@ def listing(folder: Path, force: bool, no_preview: bool, jobs: int | None, as_js
 @jobs_option
 @json_option
 def verify(path: Path, jobs: int | None, as_json: bool) -> None:
-    """Hold a released zip, its unpacked folder, or a whole release/vN to what it claims. No pack is needed.
+    """Compare a released zip, its unpacked folder, or a whole release/vN with its claims. No pack is needed.
 
     It fails, naming the claim, when a file is swapped, renamed, missing, added or louder, or when the README
     or listing was edited. Zipping the same files again is no fault. Nothing is written to disk.
@@ -120,6 +117,7 @@ def verify(path: Path, jobs: int | None, as_json: bool) -> None:
 
 
 def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
+    """Prints what was released or why nothing was, and the next step."""
     manifest, folder = outcome.manifest, outcome.folder
     if manifest and folder:
         say(f"Released {folder}" if outcome.is_new else f"Nothing has changed since {folder}", "green")
@@ -143,6 +141,7 @@ def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
 
 
 def outcome_json(outcome: "ReleaseOutcome") -> dict[str, object]:
+    """Returns what `release --json` prints."""
     return {
         "released": outcome.manifest is not None,
         "new": outcome.is_new,

@@ -1,4 +1,4 @@
-"""What a take's own tags say of its origin. ComfyUI stores the whole graph in the `prompt` tag."""
+"""Reads a take's origin from its own tags. ComfyUI stores the whole graph in the `prompt` tag."""
 
 import json
 import re
@@ -47,7 +47,7 @@ SAYS_AI = re.compile(rf"{NOT_DENIED}ai[ -]generated|{MADE_WITH}(?:generative )?a
 
 
 def origin_from_tags(tags: Mapping[str, str]) -> Origin:
-    """Tags are anybody's text, so whatever is missing or malformed is simply unknown."""
+    """Returns what the tags say of the take's origin. Whatever is missing or malformed is unknown."""
     if graphs := [text for text in (tags.get("prompt", ""), *tags.values()) if COMFY_GRAPH.search(text)]:
         return _origin_from_graph(_parsed_json(graphs[0]))
     if tags.get("comment") == SYNTHESISED_COMMENT:
@@ -63,18 +63,19 @@ def origin_from_tags(tags: Mapping[str, str]) -> Origin:
 
 
 def origin_comment(tags: Mapping[str, str]) -> str:
-    """For a file that is cut from this take, so that its origin is still known. It holds no prompt."""
+    """Returns a comment that keeps a take's origin, but not its prompt, in a file that is cut from it."""
     origin = origin_from_tags(tags)
     maker = origin.model_family or "AI"
     return {"generated": f"Generated with {maker}", "synthesised": SYNTHESISED_COMMENT}.get(origin.made, "")
 
 
 def generator_named_in(text: str) -> bool:
+    """Whether the text starts with a known generator's name."""
     return bool(re.match(rf"(?:{'|'.join(GENERATORS.values())})\b", text, re.IGNORECASE))
 
 
 def _credits(tag: str, text: str, spelling: str) -> bool:
-    """A name alone proves nothing in a title or a remark: "Suno Na" is a song, and a bass can be boomy."""
+    """Whether a tag credits a generator. A name alone may not: "Suno Na" is a song, and a bass is boomy."""
     name = rf"\b(?:{spelling})\b"
     if tag in SOFTWARE_TAGS:
         return bool(re.search(name, text))
@@ -112,7 +113,7 @@ def _origin_from_graph(graph: object) -> Origin:
 
 
 def _weights_in(graph: object) -> Iterator[str]:
-    """Custom nodes name their files under any input, at any depth."""
+    """Finds every weights file in a graph. Custom nodes name theirs under any input, at any depth."""
     waiting: list[tuple[str, object]] = [("", graph)]
     while waiting:
         name, value = waiting.pop()
@@ -126,12 +127,12 @@ def _weights_in(graph: object) -> Iterator[str]:
 
 
 def _base_name(path: str) -> str:
-    """The folders are the seller's own business."""
+    """Returns a file's name without its folders, which are the seller's own business."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2][:200]
 
 
 def hints_for(given: Hints, origin: Origin) -> Hints:
-    """The user's hints come first, and the take's tags fill the gaps."""
+    """Returns the user's hints, with the gaps filled from the take's origin."""
     beats_per_bar = given.beats_per_bar or TrackIdea(metre=origin.prompted_metre).beats_per_bar
     return replace(given, bpm=given.bpm or origin.prompted_bpm, beats_per_bar=beats_per_bar)
 

@@ -1,17 +1,20 @@
-"""What became of a release."""
+"""One run of `release`: what it works with, what became of it, and the error that ends it early."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline.pack.state import PackState
 from pipeline.runtime.workers import Workers
 from release.manifest import Manifest
+from support.errors import LoopkilnError
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReleaseOutcome:
-    """With no manifest, `refusals` say why. `left_out` gives each missing track's reason, by id.
+    """All that `release` reports, filled in as it goes. With no manifest, `refusals` say why.
 
-    `doubts` are the seller's phrases that may be untrue, and that stop nothing.
+    `left_out` gives each missing track's reason, by id. `doubts` are the seller's phrases that may be untrue,
+    and that stop nothing.
     """
 
     manifest: Manifest | None = None
@@ -20,9 +23,27 @@ class ReleaseOutcome:
     left_out: dict[str, str] = field(default_factory=dict)
     refusals: tuple[str, ...] = ()
     partial_would_do: bool = False
-    notices: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
+    notices: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
 
-def stopped(workers: Workers) -> ReleaseOutcome | None:
-    return ReleaseOutcome(refusals=(f"stopped: {reason}",)) if (reason := workers.stop.reason) else None
+@dataclass(frozen=True)
+class ReleaseRun:
+    """What every step of one `release` works with. `history` has the earlier versions, newest first."""
+
+    state: PackState
+    history: dict[Path, Manifest]
+    workers: Workers
+    allow_partial: bool
+    previews: bool
+    outcome: ReleaseOutcome
+
+
+class RefusedError(LoopkilnError):
+    """The work cannot go on as the pack stands. Each argument is a reason."""
+
+
+def refuse_if_stopped(workers: Workers) -> None:
+    """Raises RefusedError once a stop has been asked for, since the workers then leave jobs undone."""
+    if workers.stop.reason:
+        raise RefusedError(f"stopped: {workers.stop.reason}")

@@ -1,85 +1,82 @@
-"""What a release of the pack would say, as far as that is known without touching audio. Light imports."""
+"""What the seller asks a release to hold, and whether the latest version holds it already.
 
-from collections.abc import Collection
+`status` uses this module, so it touches no audio and imports no signal code.
+"""
 
-from calibration.summary import voice_statement
+from dataclasses import replace
+from pathlib import Path
+
+from calibration.records import LoopCalibration
 from checks.table import CHECKS
-from checks.verdict import Check, blocking
+from checks.verdict import Check
 from pipeline.check.calibrate import stored_calibrations
 from pipeline.pack.describe import distinct_titles
 from pipeline.pack.folder import Pack
-from pipeline.pack.state import PICK_RULE, PackState, TakeState, TrackState
+from pipeline.pack.state import PackState, TakeState, TrackState
 from pipeline.pack.take_tags import hints_for
 from pipeline.publish.seller import published_origin, read_about
-from release.manifest import CutLoop, PlannedRelease, PlannedTrack, Selection, StoredFile
-from release.versions import released_manifest, version_folders
+from release.bundle import Bundle
+from release.manifest import MANIFEST_NAME, CutLoop, Manifest, PlannedRelease, PlannedTrack, StoredFile
+from release.versions import decode_manifest, released_manifest, version_folders
 from support.errors import LoopkilnError
 
 
-def release_status(state: PackState) -> tuple[int | None, bool]:
-    """The latest version, if any, and whether releasing again would change nothing."""
-    if not (folders := version_folders(state.pack.releases)):
-        return None, False
-    version, folder = max(folders.items())
-    left_out = [t.track.id for t in state.tracks if state.why_left_out(t)]
-    try:
-        latest, plan = released_manifest(folder), plan_release(state, left_out)
-    except (LoopkilnError, OSError):
-        return version, False
-    return version, bool(
-        latest
-        and plan.is_met_by(latest)
-        and all((folder / file.name).is_file() for file in latest.zips.values())
-    )
-
-
-def plan_release(state: PackState, left_out: Collection[str] = ()) -> PlannedRelease:
-    """Of the tracks that have a pick, but for those whose ids are `left_out`."""
+def plan_release(state: PackState) -> PlannedRelease:
+    """Plans the next version, with every track that has a pick."""
     about, own_files = read_about(state.pack)
     # picks.json remembers the last number, so that none is used twice when release/ is lost.
     version = max([state.picks.version, *version_folders(state.pack.releases)]) + 1
-    tracks = tuple(
-        _planned_track(state.pack, track, track.pick, version)
-        for track in state.tracks
-        if track.pick and track.track.id not in left_out
-    )
-    labels = distinct_titles({track.id: track.title for track in tracks})
-    results = {labels[name]: result for name, result in stored_calibrations(state).items() if name in labels}
     return PlannedRelease(
         version=version,
         about=about,
         own_files=tuple(StoredFile.of(name, data) for name, data in own_files.items()),
         own_limits=state.pack.config.own_limits,
-        selection=_selection(state, labels),
-        cut_loop_voice_statement=voice_statement(results),
-        tested_with_own_voices=any(result.of_kind("own") for result in results.values()),
-        tracks=tracks,
+        tracks=tuple(planned_track(state.pack, t, t.pick, version) for t in state.tracks if t.pick),
     )
 
 
-def _selection(state: PackState, kept: Collection[str]) -> Selection:
-    ids = {track.track.id for track in state.tracks}
-    # The same audio counts once, by its best standing.
-    on_disk = sorted((take for track in state.tracks for take in track.takes), key=lambda take: take.competes)
-    takes = {take.sha256: take for take in on_disk if take.sha256 and not take.damaged}
-    recorded = state.ledger.imported | {t.sha256: t.track for t in state.ledger.stored_takes().values()}
-    deleted = {sha256 for sha256, track in recorded.items() if track in ids} - takes.keys()
-    return Selection(
-        takes_made=len(takes) + len(deleted),
-        # Voices are looked for only until a take is clear, so they are no part of this count.
-        takes_passed=sum(
-            bool(t.competes and t.loop and not blocking(t.loop.report.checks)) for t in takes.values()
-        ),
-        takes_rejected=sum(take.rejected and not take.stale for take in takes.values()),
-        rule=PICK_RULE,
-        takes_stale=sum(take.stale for take in takes.values()),
-        takes_deleted=len(deleted),
-        takes_unchecked=sum(take.is_unfinished for take in takes.values()),
-        left_out=tuple(track.track.title for track in state.tracks if track.track.id not in kept),
+def release_status(state: PackState) -> tuple[int | None, bool]:
+    """Returns the latest version's number, if any, and whether releasing again would change nothing."""
+    if not (folders := version_folders(state.pack.releases)):
+        return None, False
+    version, folder = max(folders.items())
+    try:
+        latest, plan = released_manifest(folder), plan_release(state)
+    except (LoopkilnError, OSError):
+        return version, False
+    usable = tuple(track for track in plan.tracks if not state.why_left_out(state.track(track.id)))
+    return version, bool(latest and is_current(state, replace(plan, tracks=usable), folder, latest))
+
+
+def is_current(state: PackState, plan: PlannedRelease, folder: Path, latest: Manifest) -> bool:
+    """Whether the version in `folder` is all that the plan asks for. An upgrade alone outdates none."""
+    has_own_voices = any(result.of_kind("own") for result in voice_tests(state, plan).values())
+    return (
+        plan.asked == latest.asked
+        and has_own_voices <= latest.tested_with_own_voices
+        and all((folder / file.name).is_file() for file in latest.zips.values())
+        and not leaks_prompts(folder, latest)
     )
 
 
-def _planned_track(pack: Pack, state: TrackState, take: TakeState, version: int) -> PlannedTrack:
+def leaks_prompts(folder: Path, manifest: Manifest) -> bool:
+    """Whether a version's zips hold prompts or seeds that nobody asked to publish, as those of 0.1.0 did."""
+    try:
+        archive = Bundle.around_manifest(folder / manifest.zips[manifest.formats[0]].name)
+        tracks = decode_manifest(archive.read(MANIFEST_NAME), archive.path).tracks
+    except LoopkilnError:
+        return False
+    return not manifest.about.publish_prompts and any(t.origin.prompt or t.origin.seed for t in tracks)
+
+
+def voice_tests(state: PackState, plan: PlannedRelease) -> dict[str, LoopCalibration]:
+    """Returns the stored control tests of the plan's tracks, by title."""
+    titles = distinct_titles({track.id: track.title for track in plan.tracks})
+    return {titles[name]: result for name, result in stored_calibrations(state).items() if name in titles}
+
+
+def planned_track(pack: Pack, state: TrackState, take: TakeState, version: int) -> PlannedTrack:
+    """Describes a track and its pick, for a version that has this number."""
     assert take.loop and take.sha256
     # Where voices are allowed, whether the detectors happened to run makes no difference to what is claimed.
     claimed = (name for name in take.checks if not (name == "voice" and take.voices_allowed))

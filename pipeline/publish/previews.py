@@ -1,20 +1,28 @@
 """Makes a version's previews on every core: first each track's sound, then the files that join them."""
 
-from collections.abc import Callable
+import operator
 from functools import partial
 from pathlib import Path
 
-from pipeline.runtime.workers import Workers
+from pipeline.publish.outcome import refuse_if_stopped
+from pipeline.runtime.workers import Elsewhere, Workers
 from release.manifest import Manifest
 from release.pages.documents import reel_timestamps
 from release.previews import layout
 from release.previews.layout import Material, TrackSound
 
+# The video takes longest, so it starts first.
+WRITERS = {
+    layout.VIDEO_NAME: "release.previews.reel:write_video",
+    layout.REEL_NAME: "release.previews.reel:write_reel",
+    layout.PLAYER_NAME: "release.previews.player:write_player",
+}
+
 
 def make_previews(
     manifest: Manifest, shop: Path, own_cover: bytes | None, workers: Workers, released: Path | None = None
 ) -> list[Path]:
-    """From the files in `shop`, or in the zips of the `released` folder. None are made after a stop."""
+    """Makes the previews from the files in `shop`, or in the zips of the `released` folder."""
     (folder := shop / "previews").mkdir()
     sounds = [
         TrackSound(
@@ -24,31 +32,11 @@ def make_previews(
         )
         for track in manifest.tracks
     ]
-    list(workers.map("Previews", _prepare, sounds))
-    if workers.stop.reason:
-        return []
-    write = partial(_write, Material(manifest, sounds, own_cover))
-    # The video takes longest, so it starts first.
-    paths = [folder / name for name in (layout.VIDEO_NAME, layout.REEL_NAME, layout.PLAYER_NAME)]
-    list(workers.map("Reel, video and player", write, paths))
-    (timestamps := folder / layout.TIMESTAMPS_NAME).write_bytes(reel_timestamps(manifest).encode())
-    return [] if workers.stop.reason else [*paths, timestamps]
-
-
-def _prepare(sound: TrackSound) -> None:
-    """The encoders are imported only where they run."""
-    from release.previews.sound import prepare
-
-    prepare(sound)
-
-
-def _write(material: Material, path: Path) -> None:
-    from release.previews.player import write_player
-    from release.previews.reel import write_reel, write_video
-
-    writers: dict[str, Callable[[Path, Material], None]] = {
-        layout.VIDEO_NAME: write_video,
-        layout.REEL_NAME: write_reel,
-        layout.PLAYER_NAME: write_player,
-    }
-    writers[path.name](path, material)
+    list(workers.map("Previews", Elsewhere("release.previews.sound:prepare"), sounds))
+    refuse_if_stopped(workers)
+    material = Material(manifest, sounds, own_cover)
+    jobs = [partial(Elsewhere(writer), folder / name, material) for name, writer in WRITERS.items()]
+    list(workers.map("Reel, video and player", operator.call, jobs))
+    refuse_if_stopped(workers)
+    (folder / layout.TIMESTAMPS_NAME).write_bytes(reel_timestamps(manifest).encode())
+    return [folder / name for name in layout.PREVIEW_NAMES]

@@ -1,17 +1,22 @@
-"""The seller's words and own files, as they will be published."""
+"""The seller's settings and own files: checked, and put as they will be published."""
 
+import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.settings.ace_step import OFFICIAL_MODEL, OFFICIAL_PARTS
 from pipeline.pack.settings.config import Track
+from pipeline.pack.state import PackState
 from pipeline.pack.take_tags import generator_named_in
-from prompts.names import check_public_text
+from prompts.names import IMITATION, check_public_text
+from prompts.words import words_of
 from release.about import About
-from release.licences import LICENCE_IDS
+from release.licences import LICENCES
 from release.origin import OWN_WORK, Origin
+from release.pages.named_values import NAMED, VALUES
 from support.errors import LoopkilnError, PromptError
 
 MAX_OWN_FILE_BYTES = 10_000_000
@@ -19,32 +24,69 @@ MAX_DESCRIPTION = 20_000
 MAX_NAME = 200
 DECLARED_OWN = re.compile(r"(my )?own([ _-]work)?", re.IGNORECASE)
 DECLARED_MODEL = re.compile(r"(?:model|ai) ?: *(\S.*)", re.IGNORECASE)
+ADDRESS = re.compile(r"(?:https?://|mailto:)[^\s)>]+")
 ITCH_PROJECT = re.compile(
     r"(?:https://(?P<host>\w[\w-]*)\.itch\.io|(?P<user>\w[\w-]*))/(?P<page>[\w-]+)/?", re.ASCII
 )
 
 
-def read_about(pack: Pack) -> tuple[About, dict[str, bytes]]:
-    """With the owner's own files, by their released names. Refuses what may not be published."""
-    given, where = pack.config.pack, pack.root / CONFIG_NAME
-    if not (given.license or given.license_file):
-        choices = " or ".join(f'license = "{licence}"' for licence in LICENCE_IDS)
-        raise LoopkilnError(
-            f"{where}: choose a licence first. Giving music away cannot be undone, so there is no default. "
-            f"Under [pack], write {choices}, or name a file of your own as license_file"
-        )
+def check_settings(pack: Pack) -> None:
+    """Raises for anything in pack.toml that may not be published, before any audio is touched."""
+    given, (about, own_files) = pack.config.pack, read_about(pack)
     names = pack.config.titles_and_tags
     lines = {f"the description of {track.id}": track.description for track in pack.config.track}
-    for place, text in (names | lines | {"the author": given.author}).items():
-        if len(text) > MAX_NAME:
-            raise LoopkilnError(f"{where}: {place} is longer than the limit of {MAX_NAME} characters")
-    if len(given.description) > MAX_DESCRIPTION:
-        raise LoopkilnError(
-            f"{where}: the description is longer than the limit of {MAX_DESCRIPTION} characters"
-        )
+    texts = names | lines | {"the author": given.author, "the description": given.description}
+    for place, text in texts.items():
+        if len(text) > (limit := MAX_DESCRIPTION if place == "the description" else MAX_NAME):
+            raise _bad_setting(pack, f"{place} is longer than the limit of {limit} characters")
     check_public_text(names, given.allowed_words)
     for track in pack.config.track:
-        declared_origin(pack, track)
+        _declared_origin(pack, track)
+    if about.cover or about.cover_theme or about.cover_colour:
+        # Pillow and numpy cost 0.15 s, which `status` would pay too.
+        from release.artwork.cover import check_own_cover, look_of
+
+        try:
+            look_of(about)
+            if about.cover:
+                check_own_cover(own_files[about.cover], given.cover)
+        except LoopkilnError as error:
+            raise _bad_setting(pack, str(error)) from error
+
+
+def check_descriptions(pack: Pack) -> list[str]:
+    """Refuses a real name or a misspelt value, and returns the phrases that are only doubtful."""
+    about, doubts = pack.config.pack, []
+    texts = {"the description": about.description}
+    texts |= {f"the description of {track.id}": track.description for track in pack.config.track}
+    for place, text in texts.items():
+        for sentence in re.split(r"[.!?,;\n]", ADDRESS.sub(" ", text)):
+            words = " ".join(words_of(sentence))
+            # In prose such a phrase may be innocent, as "inspired by rain" is, or may point at a name.
+            check_public_text({place: IMITATION.sub("like", words)}, about.allowed_words)
+            if found := IMITATION.search(words):
+                doubts.append(
+                    f'{place} says "{words[found.start() :][:60]}": make sure that it names no work'
+                )
+    for name in dict.fromkeys(NAMED.findall(about.description)):
+        if name in VALUES:
+            continue
+        if close := difflib.get_close_matches(name.lower(), VALUES, 1, 0.8):
+            raise _bad_setting(pack, f"the description has {{{name}}}. Did you mean {{{close[0]}}}?")
+        doubts.append(f"the description has {{{name}}}, which is none of {', '.join(VALUES)}")
+    return doubts
+
+
+def read_about(pack: Pack) -> tuple[About, dict[str, bytes]]:
+    """Returns `[pack]` as a manifest holds it, and the seller's own files by their released names."""
+    given = pack.config.pack
+    if not (given.license or given.license_file):
+        choices = " or ".join(f'license = "{licence}"' for licence in LICENCES)
+        raise _bad_setting(
+            pack,
+            "choose a licence first. Giving music away cannot be undone, so there is no default. "
+            f"Under [pack], write {choices}, or name a file of your own as license_file",
+        )
     own_files: dict[str, bytes] = {}
 
     def own(field: str, path: str | None, stem: str, usual_suffix: str) -> str | None:
@@ -59,7 +101,7 @@ def read_about(pack: Pack) -> tuple[About, dict[str, bytes]]:
         given,
         license_file=own("license_file", given.license_file, "LICENSE", ".txt"),
         cover=own("cover", given.cover, "cover", ".png"),
-        itch_project=_itch_project(given.itch_project, where),
+        itch_project=_itch_project(pack),
         allowed_words=(),
         origin="",
     )
@@ -67,9 +109,9 @@ def read_about(pack: Pack) -> tuple[About, dict[str, bytes]]:
 
 
 def published_origin(pack: Pack, track: Track, origin: Origin) -> Origin:
-    """What the take records, with the licence if that is known, or else what the seller declares."""
+    """Returns what the take records, with any known licence, or else what the seller declares."""
     if origin.made == "unknown":
-        return replace(origin, declared=declared_origin(pack, track))
+        return replace(origin, declared=_declared_origin(pack, track))
     try:
         check_public_text({"prompt": origin.prompt or ""}, pack.config.pack.allowed_words)
     except PromptError:
@@ -84,8 +126,18 @@ def published_origin(pack: Pack, track: Track, origin: Origin) -> Origin:
     return replace(origin, model_family="ACE-Step 1.5", model_licence=licence)
 
 
-def declared_origin(pack: Pack, track: Track) -> str | None:
-    """Free words are refused, since "recorded live" must never be published as a model's name."""
+def origin_notices(state: PackState) -> Iterator[str]:
+    """Names each track whose take's own record overrules the origin that the seller declared."""
+    for track in state.tracks:
+        declared = _declared_origin(state.pack, track.track)
+        made = track.pick.origin.made if track.pick else "unknown"
+        # A pack's origin is there for the takes that record none.
+        if declared and made != "unknown" and (track.track.origin or declared == OWN_WORK):
+            yield f'{track.track.id}: the page says "{made}", as its take records, and not "{declared}"'
+
+
+def _declared_origin(pack: Pack, track: Track) -> str | None:
+    """Reads `origin`. Free words are refused, so that "recorded live" is never published as a model."""
     if not (typed := track.origin or pack.config.pack.origin):
         return None
     if DECLARED_OWN.fullmatch(typed):
@@ -93,15 +145,16 @@ def declared_origin(pack: Pack, track: Track) -> str | None:
     named = DECLARED_MODEL.fullmatch(typed)
     if len(typed) > MAX_NAME or not (named or generator_named_in(typed)):
         place = f"track {track.id}" if track.origin else "[pack]"
-        raise LoopkilnError(
-            f"{pack.root / CONFIG_NAME}: origin = {typed[:MAX_NAME]!r} in {place} should be "
-            f'"{OWN_WORK}" for music made with no AI, or "model: NAME" for the AI model that made it'
+        raise _bad_setting(
+            pack,
+            f"origin = {typed[:MAX_NAME]!r} in {place} should be "
+            f'"{OWN_WORK}" for music made with no AI, or "model: NAME" for the AI model that made it',
         )
     return named[1] if named else typed
 
 
 def _own_file(pack: Pack, field: str, typed: str) -> bytes:
-    """It gets published, so a pack from someone else must not be able to name any file on this machine."""
+    """Reads a file to publish. A pack from someone else must not be able to name any file on this machine."""
     path, problem = pack.root / typed.replace("\\", "/"), None
     if "\0" in typed or not path.resolve().is_relative_to(pack.root.resolve()):
         problem = "is outside the pack: copy the file into the pack's folder"
@@ -110,13 +163,17 @@ def _own_file(pack: Pack, field: str, typed: str) -> bytes:
     elif not 0 < path.stat().st_size <= MAX_OWN_FILE_BYTES:
         problem = f"is empty, or larger than the limit of {MAX_OWN_FILE_BYTES // 1_000_000} MB"
     if problem:
-        raise LoopkilnError(f"{pack.root / CONFIG_NAME}: {field} = {typed!r} {problem}")
+        raise _bad_setting(pack, f"{field} = {typed!r} {problem}")
     return path.read_bytes()
 
 
-def _itch_project(typed: str | None, where: Path) -> str | None:
-    if not typed:
+def _itch_project(pack: Pack) -> str | None:
+    if not (typed := pack.config.pack.itch_project):
         return None
     if not (found := ITCH_PROJECT.fullmatch(typed)):
-        raise LoopkilnError(f'{where}: itch_project = {typed!r} should be like "your-name/your-page"')
+        raise _bad_setting(pack, f'itch_project = {typed!r} should be like "your-name/your-page"')
     return f"{found['host'] or found['user']}/{found['page']}"
+
+
+def _bad_setting(pack: Pack, problem: str) -> LoopkilnError:
+    return LoopkilnError(f"{pack.root / CONFIG_NAME}: {problem}")

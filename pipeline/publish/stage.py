@@ -1,187 +1,127 @@
-"""The `release` stage. The caller holds the pack's lock. Signal code is imported late."""
+"""The `release` stage: check the pack, plan a version, encode its tracks, and pin what was released.
+
+The caller holds the pack's lock.
+"""
 
 import operator
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pipeline.check.calibrate import calibrate_picks
 from pipeline.check.stage import check_pack
-from pipeline.pack.folder import CONFIG_NAME, Pack
-from pipeline.pack.picks_file import write_picks
-from pipeline.pack.state import PackState, TrackState
-from pipeline.publish.descriptions import check_descriptions
-from pipeline.publish.new_version import new_version
-from pipeline.publish.outcome import ReleaseOutcome, stopped
-from pipeline.publish.plan import plan_release
-from pipeline.publish.seller import declared_origin, read_about
+from pipeline.pack.folder import Pack
+from pipeline.pack.picks_file import record_release
+from pipeline.pack.state import TrackState
+from pipeline.publish.new_version import add_version
+from pipeline.publish.outcome import RefusedError, ReleaseOutcome, ReleaseRun, refuse_if_stopped
+from pipeline.publish.plan import is_current, plan_release
+from pipeline.publish.seller import check_descriptions, check_settings, origin_notices
 from pipeline.publish.track_jobs import track_jobs
-from pipeline.publish.upkeep import Upkeep, keep_up, lacks_files
+from pipeline.publish.upkeep import keep_up, lacks_files
 from pipeline.runtime.workers import Elsewhere, Workers
 from release.assemble import workshop
-from release.manifest import Manifest, PlannedRelease, ReleasedTrack
-from release.origin import OWN_WORK
+from release.manifest import PlannedRelease
 from release.pages.claims import judge_claims
 from release.verify import audit_release
-from release.versions import released_manifest, version_folders
+from release.versions import history
 from support.english import listed
-from support.errors import LoopkilnError
 
 
 def release_pack(
     pack: Pack, workers: Workers, *, allow_partial: bool = False, previews: bool = True
 ) -> ReleaseOutcome:
-    about, own_files = read_about(pack)
-    doubts = check_descriptions(pack)
-    if about.cover or about.cover_theme or about.cover_colour:
-        _check_looks(pack, own_files.get(about.cover or ""))
-    folders = reversed(version_folders(pack.releases).values())
-    history = {folder: manifest for folder in folders if (manifest := released_manifest(folder))}
+    """Makes the pack's next version, unless the latest one is current. Bad settings raise before any work."""
+    check_settings(pack)
+    outcome = ReleaseOutcome(doubts=check_descriptions(pack))
+    earlier = history(pack.releases)
     state = check_pack(pack, workers, rivals=False)
-    outcome = _release(state, history, own_files, workers, allow_partial, previews)
-    notices = [
-        f"{track.track.id}: {notice}"
-        for track in state.tracks
-        for notice in (*track.notices, *_overruled(pack, track))
-    ]
-    return replace(outcome, notices=(*notices, *outcome.notices), doubts=(*doubts, *outcome.doubts))
-
-
-def _release(
-    state: PackState,
-    history: Mapping[Path, Manifest],
-    own_files: Mapping[str, bytes],
-    workers: Workers,
-    allow_partial: bool,
-    previews: bool,
-) -> ReleaseOutcome:
-    left_out = {track.track.id: _why_missing(track) for track in state.missing}
-
-    def unchanged() -> ReleaseOutcome | None:
-        plan = plan_release(state, left_out)
-        latest = history.get(folder := state.pack.releases / f"v{plan.version - 1}")
-        if not (latest and plan.is_met_by(latest)) or (audit := audit_release(folder)).zip_faults:
-            return None
-        _record(state, left_out)
-        # A format 1 folder is left as it is, until `listing` is asked for.
-        is_due = None not in latest.texts.values() and lacks_files(audit, previews=previews)
-        done = keep_up(state.pack, audit, workers, previews=previews) if is_due else Upkeep(latest)
-        notices = (f"wrote {listed(done.written)} beside the same zips",) if done.written else ()
-        doubts = judge_claims(latest, state.pack.config.pack.allowed_words).doubtful
-        return ReleaseOutcome(done.manifest, folder, False, left_out, notices=notices, doubts=doubts)
-
-    def settled() -> ReleaseOutcome | None:
-        return stopped(workers) or _incomplete(state, left_out, allow_partial) or unchanged()
-
-    if outcome := settled():
-        return outcome
-    if outcome := _uncalibrated(state, workers):
-        return replace(outcome, left_out=left_out)
-    with workshop(state.pack.releases) as shop:
-        made, copies = _encoded(state, plan_release(state, left_out), history, shop, workers)
-        left_out |= _failed_encoded(state, made) | copies
-        if outcome := settled():
-            return outcome
-        plan = plan_release(state, left_out)
-        tracks = tuple(done for track in plan.tracks if isinstance(done := made[track.id], ReleasedTrack))
-        plan = replace(plan, tracks=tracks)
-        outcome = new_version(state.pack, plan, history, shop, own_files, workers, previews=previews)
-    if outcome.manifest:
-        _record(replace(state, picks=state.picks.with_release(outcome.manifest)), left_out)
-    return replace(outcome, left_out=left_out)
-
-
-def _check_looks(pack: Pack, own_cover: bytes | None) -> None:
-    from release.artwork.cover import check_own_cover, look_of
-
+    outcome.notices = [f"{t.track.id}: {notice}" for t in state.tracks for notice in t.notices]
+    outcome.notices += origin_notices(state)
+    outcome.left_out = {track.track.id: _why_missing(track) for track in state.missing}
     try:
-        look_of(pack.config.pack)
-    except LoopkilnError as error:
-        raise LoopkilnError(f"{pack.root / CONFIG_NAME}: {error}") from error
-    if own_cover:
-        check_own_cover(own_cover, pack.root / str(pack.config.pack.cover))
+        _release(ReleaseRun(state, earlier, workers, allow_partial, previews, outcome), plan_release(state))
+        record_release(state, outcome.manifest if outcome.is_new else None, outcome.left_out)
+    except RefusedError as refusal:
+        outcome.refusals = refusal.args
+    return outcome
 
 
-def _overruled(pack: Pack, track: TrackState) -> list[str]:
-    declared, made = declared_origin(pack, track.track), track.pick.origin.made if track.pick else "unknown"
-    # A pack's origin is there for the takes that record none.
-    if not declared or made == "unknown" or not (track.track.origin or declared == OWN_WORK):
-        return []
-    return [f'its take records that it was {made}, and the page says that, not "{declared}"']
-
-
-def _record(state: PackState, left_out: Mapping[str, str]) -> None:
-    """Gives the pins their takes' names, which buyers are not told, and notes the picks left out."""
-    picked = {track.track.id: track.pick for track in state.tracks if track.pick}
-    names = {take.sha256: take.name for take in picked.values()}
-    pins = tuple(replace(pin, take=names.get(pin.take_sha256, pin.take)) for pin in state.picks.released)
-    reasons = {
-        f"{name} {take.loop_sha256}": left_out[name].partition("\n")[0]
-        for name, take in picked.items()
-        if name in left_out
-    }
-    write_picks(state.pack, replace(state.picks, released=pins, left_out=reasons))
+def _release(run: ReleaseRun, plan: PlannedRelease) -> None:
+    _refuse_gaps(run)
+    if _keep_latest(run, plan):
+        return
+    _refuse_failed_controls(run)
+    with workshop(run.state.pack.releases) as shop:
+        plan = _encode(run, plan, shop)
+        _refuse_gaps(run)
+        # Without the tracks that failed, the plan may be that of the latest version after all.
+        if not _keep_latest(run, plan):
+            add_version(run, plan, shop)
 
 
 def _why_missing(track: TrackState) -> str:
-    reasons = [
-        f"{take.name}: {'; '.join(take.reasons)}"
-        for take in track.takes
-        if take.reasons and not track.decision
-    ]
+    takes = () if track.decision else track.takes
+    reasons = [f"{take.name}: {'; '.join(take.reasons)}" for take in takes if take.reasons]
     return "\n".join([track.problem or "", *reasons])
 
 
-def _encoded(
-    state: PackState, plan: PlannedRelease, history: Mapping[Path, Manifest], shop: Path, workers: Workers
-) -> tuple[dict[str, ReleasedTrack | str], dict[str, str]]:
-    """The tracks by id, and why any is left out as a copy: of two, the one that buyers lack, or the later."""
-    picked = [(track.track.id, track.pick) for track in state.tracks if track.pick]
-    takes = dict(sorted(picked, key=lambda pair: pair[1].pin is None))
-    make_track = Elsewhere("release.track:make_track")
-    ids = {partial(make_track, shop, job): job.track.id for job in track_jobs(state, plan, history, workers)}
+def _refuse_gaps(run: ReleaseRun) -> None:
+    refuse_if_stopped(run.workers)
+    missing, total = len(run.outcome.left_out), len(run.state.tracks)
+    if missing == total:
+        raise RefusedError("no track has a loop that passes")
+    if missing and not run.allow_partial:
+        run.outcome.partial_would_do = True
+        raise RefusedError(f"no loop to release for {missing} of the {total} tracks")
+
+
+def _keep_latest(run: ReleaseRun, plan: PlannedRelease) -> bool:
+    """Makes the latest version the outcome, if it is current and sound. Returns whether it did."""
+    pack, outcome = run.state.pack, run.outcome
+    latest = run.history.get(folder := pack.releases / f"v{plan.version - 1}")
+    if not (latest and is_current(run.state, plan, folder, latest)):
+        return False
+    if (audit := audit_release(folder)).zip_faults:
+        return False
+    if lacks_files(audit, previews=run.previews):
+        latest, written, _ = keep_up(pack, audit, run.workers, previews=run.previews)
+        outcome.notices += [f"wrote {listed(written)} beside the same zips"] if written else []
+    outcome.manifest, outcome.folder = latest, folder
+    outcome.doubts += judge_claims(latest, pack.config.pack.allowed_words).doubtful
+    return True
+
+
+def _refuse_failed_controls(run: ReleaseRun) -> None:
+    """Runs the voice detectors' control test, which only a loop that buyers do not have yet must pass."""
+    refusals = []
+    for name, result in calibrate_picks(run.state, run.workers).items():
+        take = run.state.track(name).pick
+        # A loop that is flagged throughout leaves no place for a control. A listener can still vouch for it.
+        if take and not (result.passed or take.pin or ("voice" in take.waived and not result.controls)):
+            refusals.append(f"the voice detectors failed their control test on {name}: {result.failure}")
+    if refusals:
+        raise RefusedError(
+            *refusals, "--reject that take with `loopkiln pick`, or give its track allow_voices"
+        )
+
+
+def _encode(run: ReleaseRun, plan: PlannedRelease, shop: Path) -> PlannedRelease:
+    """Writes the tracks' files into `shop`, and returns the plan with the tracks that are not left out."""
+    picked = [(track.track.id, track.pick) for track in run.state.tracks if track.pick]
+    # Of two tracks with the same loop the later is left out, so those that buyers have come first.
+    takes, left_out = dict(sorted(picked, key=lambda pair: pair[1].pin is None)), run.outcome.left_out
+    make_track = partial(Elsewhere("release.track:make_track"), shop)
+    jobs = {j.track.id: partial(make_track, j) for j in track_jobs(run.state, plan, run.history, run.workers)}
     # Short, and so last, where it fills the wait for the last track.
-    compare = partial(
-        Elsewhere("release.duplicates:duplicates"), {name: t.files.loop for name, t in takes.items()}
-    )
-    done = dict(workers.map("Encoding", operator.call, [*ids, compare]))
+    compare = partial(Elsewhere("release.duplicates:duplicates"), {n: t.files.loop for n, t in takes.items()})
+    done = dict(run.workers.map("Encoding", operator.call, [*jobs.values(), compare]))
+    refuse_if_stopped(run.workers)
+    for name, job in jobs.items():
+        if isinstance(why := done[job], str):
+            left_out[name] = f"{takes[name].name}: {why}\n`loopkiln pick` with --reject lets the next take in"
     advice = "--reject one of them with `loopkiln pick`, or cut another stretch of the take"
-    copies = {
-        copy: f"{takes[copy].name} gives the same loop as track {first}\n{advice}"
-        for first, copy in done.pop(compare, ())
-        if not takes[copy].pin
-    }
-    return {ids[job]: track for job, track in done.items()}, copies
-
-
-def _failed_encoded(state: PackState, made: dict[str, ReleasedTrack | str]) -> dict[str, str]:
-    advice = "`loopkiln pick` with --reject lets the next take in"
-    return {
-        track.track.id: f"{track.pick.name}: {why}\n{advice}"
-        for track in state.tracks
-        if track.pick and isinstance(why := made.get(track.track.id), str)
-    }
-
-
-def _incomplete(state: PackState, left_out: dict[str, str], allow_partial: bool) -> ReleaseOutcome | None:
-    if len(left_out) == len(state.tracks):
-        return ReleaseOutcome(left_out=left_out, refusals=("no track has a loop that passes",))
-    if left_out and not allow_partial:
-        refusal = f"no loop to release for {len(left_out)} of the {len(state.tracks)} tracks"
-        return ReleaseOutcome(left_out=left_out, refusals=(refusal,), partial_would_do=True)
-    return None
-
-
-def _uncalibrated(state: PackState, workers: Workers) -> ReleaseOutcome | None:
-    results = calibrate_picks(state, workers)
-    # A loop that is flagged throughout leaves no place for a control. A listener can still vouch for it.
-    waived = {track.track.id for track in state.tracks if track.pick and "voice" in track.pick.waived}
-    tested = {name: result for name, result in results.items() if result.controls or name not in waived}
-    released = {track.track.id for track in state.tracks if track.pick and track.pick.pin}
-    failed = {name: r.failure for name, r in tested.items() if not (r.passed or name in released)}
-    refusals = tuple(
-        f"the voice detectors failed their control test on {name}: {why}" for name, why in failed.items()
-    )
-    advice = "--reject that take with `loopkiln pick`, or set allow_voices on its track"
-    return ReleaseOutcome(refusals=(*refusals, advice)) if refusals else None
+    for first, copy in done[compare]:
+        if not takes[copy].pin:
+            left_out[copy] = f"{takes[copy].name} gives the same loop as track {first}\n{advice}"
+    return replace(plan, tracks=tuple(done[job] for name, job in jobs.items() if name not in left_out))

@@ -1,4 +1,4 @@
-"""The store's cover, and each track's picture in the preview video."""
+"""Draws the store's cover, and each track's picture for the preview video."""
 
 import colorsys
 import hashlib
@@ -30,16 +30,19 @@ CAPTION_BASELINES = (425, 460)
 
 @dataclass(frozen=True)
 class Look:
+    """A theme in one pack's colours."""
+
     theme: Theme
     tint: Tint
 
     @property
     def colours(self) -> dict[str, Colour]:
+        """The colours of the ground, the lettering and the accent."""
         return {name: self.tint(*getattr(self.theme, name)) for name in ("ground", "ink", "accent")}
 
 
 def look_of(about: About) -> Look:
-    """Refuses a theme or colour that it does not know."""
+    """Returns the look that the seller chose, and refuses an unknown theme or colour."""
     if not (theme := THEMES.get(about.cover_theme.lower() or next(iter(THEMES)))):
         raise LoopkilnError(f"cover_theme = {about.cover_theme!r} is not one of {listed(THEMES)}")
     if not about.cover_colour:
@@ -58,12 +61,14 @@ def look_of(about: About) -> Look:
 
 
 def draw_cover(manifest: Manifest) -> bytes:
+    """Returns the drawn cover as a PNG."""
     encoded = io.BytesIO()
     cover_picture(manifest).save(encoded, "PNG")
     return encoded.getvalue()
 
 
 def cover_picture(manifest: Manifest, own_cover: bytes | None = None) -> Image.Image:
+    """Returns the cover: the seller's own if there is one, and otherwise a drawn one."""
     if own_cover:
         return _own_picture(own_cover, COVER_SIZE)
     about, look = manifest.about, look_of(manifest.about)
@@ -77,7 +82,7 @@ def cover_picture(manifest: Manifest, own_cover: bytes | None = None) -> Image.I
 def track_picture(
     about: About, track: ReleasedTrack, place: int, size: Size, own_cover: bytes | None
 ) -> Image.Image:
-    """`place` counts from 1. The lowest tenth is left clear."""
+    """Draws a track's picture, and leaves its lowest tenth clear. `place` counts from 1."""
     look = look_of(about)
     if own_cover:
         own = _own_picture(own_cover, (size[0] * 3 // 4, size[1] // 2))
@@ -94,6 +99,7 @@ def track_picture(
 
 
 def check_own_cover(data: bytes, where: object) -> None:
+    """Raises unless the data is a whole picture."""
     try:
         with Image.open(io.BytesIO(data), formats=OWN_FORMATS) as image:
             image.load()

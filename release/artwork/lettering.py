@@ -1,4 +1,4 @@
-"""Words on a picture, in Adobe's Source fonts, which hold Latin, Greek and Cyrillic letters."""
+"""Fits words on a picture, in Adobe's Source fonts, which have Latin, Greek and Cyrillic letters."""
 
 import io
 import re
@@ -23,12 +23,13 @@ Face = tuple[str, str]
 
 @cache
 def font(face: Face, size: int) -> ImageFont.FreeTypeFont:
+    """Loads a face at a size in pixels."""
     data = files(face[0]).joinpath("files", face[1]).read_bytes()
     return ImageFont.truetype(io.BytesIO(data), size, layout_engine=ImageFont.Layout.BASIC)
 
 
 def drawable(text: str) -> str:
-    """What the fonts can show of a text."""
+    """Returns what the fonts can show of a text, which may be nothing."""
     text = unicodedata.normalize("NFC", text)
     shown = re.sub(r"\(\s*\)|\[\s*\]", " ", "".join(map(_letters, text)))
     shown = " ".join(shown.split())
@@ -39,7 +40,7 @@ def drawable(text: str) -> str:
 
 
 def fitted(text: str, face: Face, sizes: range, width: float, height: float) -> tuple[int, list[str]]:
-    """The first size at which the text fits, and its lines. At the last, it is cut short."""
+    """Returns the first size at which the text fits, and its lines. At the last size it is cut short."""
     for size in sizes:
         lines, most = _broken(text, font(face, size), width), max(1, int(height / (size * LEADING)))
         if len(lines) <= most and " ".join(lines) == text:
@@ -61,7 +62,7 @@ def _has(typeface: ImageFont.FreeTypeFont, character: str) -> bool:
 
 
 def _balanced(text: str, typeface: ImageFont.FreeTypeFont, width: float, lines: list[str]) -> list[str]:
-    """So that no word is left alone on the last line."""
+    """Breaks the lines more evenly, so that no word is left alone on the last."""
     for share in (0.6, 0.7, 0.8, 0.9) if len(lines) > 1 else ():
         narrower = _broken(text, typeface, width * share)
         if len(narrower) == len(lines) and " ".join(narrower) == text:

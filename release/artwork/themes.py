@@ -29,7 +29,7 @@ class Tint:
     strength: float = 1.0
 
     def __call__(self, saturation: float, value: float, warmth: float = 0.0) -> Colour:
-        """`warmth` turns the hue that far towards amber, and never past it, as low sunlight does."""
+        """Mixes a colour. `warmth` moves the hue up to that far towards amber, as low sunlight does."""
         to_amber = (AMBER_HUE - self.hue + 0.5) % 1 - 0.5
         hue = self.hue + max(-warmth, min(warmth, to_amber))
         parts = colorsys.hsv_to_rgb(hue % 1, saturation * self.strength, value)
@@ -39,7 +39,7 @@ class Tint:
 
 @dataclass(frozen=True)
 class Theme:
-    """`ground`, `ink` and `accent` are as `Tint` takes them. `hues` suit it when the seller names none."""
+    """A style of cover. Its three colours are arguments for `Tint`, and `hues` are its default tints."""
 
     paint: Callable[[Size, Sequence[Levels], Tint], Image.Image]
     face: Face
@@ -85,9 +85,11 @@ def _fantasy(size: Size, levels: Sequence[Levels], tint: Tint) -> Image.Image:
     pen.circle((moon[0] * SCALE, moon[1] * SCALE), height * 0.065, (255, 246, 220))
     for index, row in enumerate(rows := _several(levels, 4)):
         depth = index / (len(rows) - 1)
-        turned, points = np.roll(row, 61 * index), round(14 * width / height)
-        peaks = np.interp(np.linspace(0, points - 1, 8 * points), range(points), _smoothed(turned, points, 3))
-        crags = 0.07 * _smoothed(turned, len(peaks), 0.5)
+        rotated, points = np.roll(row, 61 * index), round(14 * width / height)
+        peaks = np.interp(
+            np.linspace(0, points - 1, 8 * points), range(points), _smoothed(rotated, points, 3)
+        )
+        crags = 0.07 * _smoothed(rotated, len(peaks), 0.5)
         skyline = height * (0.41 + 0.18 * depth - (0.2 - 0.14 * depth) * (peaks + crags))
         across = np.linspace(0, width, len(skyline))
         colour = tint(0.42 + 0.3 * depth, 0.62 - 0.52 * depth**0.8, 0.06 * (1 - depth))
@@ -142,8 +144,8 @@ def _neon(size: Size, levels: Sequence[Levels], tint: Tint) -> Image.Image:
     band = 210 * unit / len(rings)
     for index, ring in enumerate(rings):
         radius = 52 * unit + band * (index + 0.5)
-        for turn in np.arange(strokes := round(radius / unit)) / strokes:
-            level, angle = ring[int(turn * len(ring))], 2 * np.pi * turn
+        for share in np.arange(strokes := round(radius / unit)) / strokes:
+            level, angle = ring[int(share * len(ring))], 2 * np.pi * share
             direction = np.array([np.sin(angle), -np.cos(angle)])
             reach = band * 0.44 * (0.1 + 0.9 * level)
             ends = [tuple((centre + direction * (radius + side * reach)) * SCALE) for side in (-1, 1)]
@@ -164,12 +166,12 @@ def _pine(pen: ImageDraw.ImageDraw, x: float, foot: float, tall: float, colour: 
 
 
 def _several(levels: Sequence[Levels], count: int) -> list[Levels]:
-    """Spread over the pack. Where it has too few, each serves more than once."""
+    """Picks tracks' levels evenly from the pack. Where it has too few, each serves more than once."""
     return [levels[index] for index in np.linspace(0, len(levels) - 1, count).round().astype(int)]
 
 
 def _smoothed(levels: Levels, points: int, blur: float) -> Levels:
-    """Resampled, and stretched to span 0 to 1."""
+    """Blurs and resamples the levels, and stretches them to span 0 to 1."""
     spectrum = np.fft.rfft(levels)
     spectrum *= np.exp(-2 * np.square(np.pi * blur * np.arange(len(spectrum)) / len(levels)))
     fine = np.fft.irfft(spectrum, 2048)

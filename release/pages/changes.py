@@ -18,6 +18,7 @@ NEWS: dict[str, Differs] = {
 
 
 def describe_changes(old: Manifest, new: Manifest) -> tuple[str, ...]:
+    """Returns a sentence for each kind of change between two versions."""
     before, after = ({track.number: track for track in manifest.tracks} for manifest in (old, new))
     kept = [(before[track.number], track) for track in new.tracks if track.number in before]
     named: dict[str, list[ReleasedTrack]] = {

@@ -1,13 +1,15 @@
-"""Every text file of a release, by name. Each is a function of the manifest alone."""
+"""Writes every text file of a release, by name. Each depends on the manifest alone."""
 
 from audio.containers.label import one_line
 from release.facts import filled_in
 from release.manifest import Manifest, Text
+from release.pages.convert import as_html, as_text
+from release.pages.disclosures import origins
 from release.pages.engine_files import engine_files
 from release.pages.figures import Figures
 from release.pages.itch import itch_form
-from release.pages.listing import licence_terms, origins, store_page, tagline
-from release.pages.markup import Heading, Paragraph, as_html, as_markdown, as_text
+from release.pages.listing import licence_terms, store_page, tagline
+from release.pages.markup import heading, page, paragraph
 from release.pages.measurements import measurements_page
 from release.previews.layout import starts_s
 
@@ -23,33 +25,34 @@ GRANTS = {
 
 
 def zip_documents(manifest: Manifest) -> dict[str, Text]:
-    """Of one zip's manifest. The owner's own licence file is not among them."""
+    """Returns the texts of one zip's manifest. The seller's own licence file is not among them."""
     figures = Figures(manifest)
     documents = {
-        README_NAME: as_text(store_page(figures)),
+        README_NAME: as_text(page(heading(manifest.about.title, 1), store_page(figures))),
         "MEASUREMENTS.txt": as_text(measurements_page(figures)),
     }
     if manifest.about.license:
         documents[manifest.about.licence_name] = _licence_notice(manifest, manifest.about.license)
     documents |= engine_files(figures)
-    return {name: figures.tied(page) for name, page in documents.items()}
+    return {name: figures.tied(text) for name, text in documents.items()}
 
 
 def listing_documents(manifest: Manifest) -> dict[str, Text]:
+    """Returns the texts that lie beside the zips."""
     figures = Figures(manifest)
-    page = store_page(figures)
+    listing = store_page(figures)
     # itch.io shows the title itself, above the description.
     pages = {
-        LISTING_NAME: as_markdown(page),
-        "listing.html": as_html(page[1:]),
+        LISTING_NAME: f"{heading(manifest.about.title, 1)}\n\n{listing}",
+        "listing.html": as_html(listing),
         FORM_NAME: itch_form(figures),
-        "measurements.md": as_markdown(measurements_page(figures)),
+        "measurements.md": measurements_page(figures),
     }
-    return {name: figures.tied(page) for name, page in pages.items()}
+    return {name: figures.tied(text) for name, text in pages.items()}
 
 
 def reel_timestamps(manifest: Manifest) -> str:
-    """For a video's description, where a site makes each time a link."""
+    """Returns a description for the video, with a time for each track."""
     figures = Figures(manifest)
     times = [
         f"{f'{s // 3600}:{s // 60 % 60:02}' if s >= 3600 else s // 60}:{s % 60:02} {one_line(track.title)}"
@@ -64,22 +67,22 @@ def reel_timestamps(manifest: Manifest) -> str:
     return written_out("\n".join(lines) + "\n", figures)
 
 
-def written_out(page: str, figures: Figures) -> str:
-    """For a preview, which the manifest holds by its hash."""
-    return filled_in(figures.tied(page), figures.manifest)
+def written_out(text: str, figures: Figures) -> str:
+    """Fills in a text's figures at once, for a preview, which the manifest knows only by its hash."""
+    return filled_in(figures.tied(text), figures.manifest)
 
 
 def _licence_notice(manifest: Manifest, licence_id: str) -> str:
     about = manifest.about
     return as_text(
-        [
-            Heading(about.title, 1),
-            Paragraph(GRANTS[licence_id].format(owner=about.author or "the publisher")),
+        page(
+            heading(about.title, 1),
+            paragraph(GRANTS[licence_id].format(owner=about.author or "the publisher")),
             *licence_terms(manifest),
-            Paragraph(
+            paragraph(
                 "That is a summary. The files come as they are, with no warranty. The binding terms are at",
-                f"{about.terms.url}legalcode",
+                link=f"{about.terms.url}legalcode",
             ),
-            Paragraph(f"SPDX-License-Identifier: {licence_id}"),
-        ]
+            paragraph(f"SPDX-License-Identifier: {licence_id}"),
+        )
     )

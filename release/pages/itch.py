@@ -4,7 +4,7 @@ from release.manifest import Manifest
 from release.names import slug
 from release.pages.figures import Figures
 from release.pages.listing import tagline
-from release.pages.markup import Block, Heading, Paragraph, Points, Table, as_markdown
+from release.pages.markup import heading, page, paragraph, points, table, verbatim
 from release.previews import layout
 from support.english import quoted
 
@@ -13,6 +13,7 @@ USUAL_TAGS = ("music", "soundtrack", "loops")
 
 
 def itch_form(figures: Figures) -> str:
+    """Returns the page as Markdown."""
     manifest, about = figures.manifest, figures.manifest.about
     tags = about.tags or USUAL_TAGS
     surplus = f" (no room for {', '.join(tags[MOST_TAGS:])})" if len(tags) > MOST_TAGS else ""
@@ -31,33 +32,33 @@ def itch_form(figures: Figures) -> str:
     ]
     project = about.itch_project or f"YOUR_NAME/{slug(about.title, 'loops').replace('_', '-')}"
     pushes = [
-        f"    butler push {file.name} {project}:{kind} --userversion {figures('version')}\n"
+        f"butler push {file.name} {project}:{kind} --userversion {figures('version')}\n"
         for kind, file in manifest.zips.items()
     ]
     sizes = [
         (file.name, f"{figures('zip_megabytes', format=name, digits=1)} MB")
         for name, file in manifest.zips.items()
     ]
-    page = [
-        Heading("Publishing on itch.io", 1),
-        Paragraph(
+    return page(
+        heading("Publishing on itch.io", 1),
+        paragraph(
             "This file is for you, not for buyers. So is the manifest.json beside it, which holds any "
             "prompts and seeds. loopkiln has uploaded nothing."
         ),
-        Heading("Make the page"),
-        Table(form),
+        heading("Make the page"),
+        table(form),
         *_origin_question(manifest),
-        Paragraph(
+        paragraph(
             "itch.io requires the AI disclosure on asset pages. It may also drop a page from browse and "
             "search if it is mostly generated, with little human work, so do not count on being found there."
         ),
-        Heading("Give buyers something to hear"),
+        heading("Give buyers something to hear"),
         *_previews(manifest),
-        Heading("Upload the zips"),
-        Points(sizes),
-        Paragraph("Add them on the page, or run this in their folder:"),
-    ]
-    return f"{as_markdown(page)}\n{''.join(pushes)}"
+        heading("Upload the zips"),
+        points(sizes),
+        paragraph("Add them on the page, or run this in their folder:"),
+        verbatim("".join(pushes)),
+    )
 
 
 def _ai_disclosure(manifest: Manifest) -> str:
@@ -71,12 +72,12 @@ def _ai_disclosure(manifest: Manifest) -> str:
     return "No: the music was synthesised with no AI model"
 
 
-def _origin_question(manifest: Manifest) -> list[Block]:
+def _origin_question(manifest: Manifest) -> list[str]:
     if not (titles := [track.title for track in manifest.tracks if not track.origin.is_known]):
         return []
     subject = "this music" if len(titles) == len(manifest.tracks) else quoted(titles)
     return [
-        Paragraph(
+        paragraph(
             f"How did you make {subject}? The files do not say, and many generators leave no mark. To put "
             'your answer on the page, write origin = "model: NAME" or origin = "own work" in pack.toml, for '
             "the pack or a track, and release again."
@@ -84,7 +85,7 @@ def _origin_question(manifest: Manifest) -> list[Block]:
     ]
 
 
-def _previews(manifest: Manifest) -> list[Block]:
+def _previews(manifest: Manifest) -> list[str]:
     uses = {
         layout.VIDEO_NAME: "goes on a video site. Give its link as the page's video.",
         layout.TIMESTAMPS_NAME: "has the timestamps, for that video's description.",
@@ -93,10 +94,10 @@ def _previews(manifest: Manifest) -> list[Block]:
         "set the kind of project to HTML and upload it to be played in the browser.",
     }
     if not (made := [(name, use) for name, use in uses.items() if name in {f.name for f in manifest.extras}]):
-        return [Paragraph("This version has no previews. The command loopkiln listing makes them.")]
+        return [paragraph("This version has no previews. The command loopkiln listing makes them.")]
     return [
-        Points(made),
-        Paragraph(
+        points(made),
+        paragraph(
             f"Anyone can save what a page plays, so the previews are at a lower quality than the pack: "
             f"at most {layout.REEL_KBPS} kbit/s for the reel's excerpts, and {layout.PLAYER_KBPS} kbit/s for "
             "the whole loops in the page, both with the highest treble cut off."

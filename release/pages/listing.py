@@ -1,21 +1,19 @@
-"""Every word of the listing and the README. Each statement is read from the manifest alone."""
+"""The wording of the listing and of each zip's README. Every statement is read from the manifest."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 
-from checks.table import CHECKS
 from delivery.roles import ROLES
 from release.manifest import Manifest, ReleasedTrack
-from release.origin import OWN_WORK, Origin
+from release.pages.convert import as_safe_markdown
+from release.pages.disclosures import MOST_NAMED, listening, named, told_of_failure
+from release.pages.disclosures import origins as origins
 from release.pages.figures import Figures
-from release.pages.markup import Block, Heading, Paragraph, Points, Table
+from release.pages.markup import heading, page, paragraph, points, table
 from release.pages.named_values import with_values
-from support.english import listed, quoted
+from support.english import listed
 
-# Past this many, the listing counts tracks and leaves their names to the measurements.
-MOST_NAMED = 2
-# For a release that was made before manifests held this sentence.
+# For a release that was made before manifests present this sentence.
 FIRST_VOICE_LIMIT = "The voice check can miss singing, choirs and quiet voices."
 PARTS = {"with_intro": "Intros", "intro": "Intros", "ending": "Endings"}
 FILE_GUIDE = {
@@ -26,36 +24,30 @@ FILE_GUIDE = {
 }
 
 
-def store_page(figures: Figures) -> list[Block]:
-    """The listing of a release's manifest, or the README of a zip's."""
+def store_page(figures: Figures) -> str:
+    """Returns the listing of a release's manifest, or the README of a zip's, without its title."""
     manifest, about = figures.manifest, figures.manifest.about
-    page: list[Block] = [Heading(about.title, 1)]
-    if about.description:
-        from release.pages.prose import prose
-
-        page.append(prose(about.description, partial(with_values, figures=figures)))
-    page += [
-        Paragraph(f"{tagline(figures)}{f', from {about.author}' if about.author else ''}."),
-        Heading("What you get"),
-        Points([*_music(figures), *_files(figures)]),
-        Heading("Tracks"),
+    return page(
+        as_safe_markdown(about.description, partial(with_values, figures=figures)),
+        paragraph(f"{tagline(figures)}{f', from {about.author}' if about.author else ''}."),
+        heading("What you get"),
+        points([*_music(figures), *_files(figures)]),
+        heading("Tracks"),
         _track_table(figures),
-        Heading("In your engine"),
-        Points([*_engines(figures), *([] if manifest.zips else _file_guide(figures))]),
-    ]
-    if manifest.changes:
-        page += [Heading(f"New in version {figures('version')}"), Paragraph(" ".join(manifest.changes))]
-    return [
-        *page,
-        Heading("Licence"),
+        heading("In your engine"),
+        points([*_engines(figures), *([] if manifest.zips else _file_guide(figures))]),
+        heading(f"New in version {figures('version')}") if manifest.changes else "",
+        paragraph(*manifest.changes),
+        heading("Licence"),
         *licence_terms(manifest),
-        Heading("How it was made"),
-        Paragraph(" ".join(origins(figures))),
-        Paragraph(" ".join(_checked(figures))),
-    ]
+        heading("How it was made"),
+        paragraph(*origins(figures)),
+        paragraph(*_checked(figures)),
+    )
 
 
 def tagline(figures: Figures) -> str:
+    """Says in a line how much music the release holds."""
     kinds = {"loop": "music loop", "stinger": "stinger"}
     counts = [
         figures.counted("files count", noun, role=role)
@@ -65,113 +57,43 @@ def tagline(figures: Figures) -> str:
     return f"{listed(counts)} for games, {figures.duration()} in all"
 
 
-def licence_terms(manifest: Manifest) -> list[Block]:
+def licence_terms(manifest: Manifest) -> list[str]:
+    """Returns the paragraphs that name the licence and sum it up."""
     about, terms = manifest.about, manifest.about.terms
     if not about.license:
-        return [Paragraph(f"The publisher's own: see {about.licence_name}.")]
+        return [paragraph(f"The publisher's own: see {about.licence_name}.")]
     if not terms.needs_credit:
-        return [Paragraph(f"{terms.name}. {terms.terms}", terms.url)]
+        return [paragraph(f"{terms.name}. {terms.terms}", link=terms.url)]
     maker = f" by {about.author}" if about.author else ""
     return [
-        Paragraph(f"{terms.name}. {terms.terms}"),
-        Paragraph(f'Credit: Music from "{about.title}"{maker}, {terms.name},', terms.url),
+        paragraph(f"{terms.name}. {terms.terms}"),
+        paragraph(f'Credit: Music from "{about.title}"{maker}, {terms.name},', link=terms.url),
     ]
 
 
-def origins(figures: Figures) -> list[str]:
-    """A sentence for each way in which tracks were made."""
-    groups: dict[Origin, list[ReleasedTrack]] = {}
-    for track in figures.manifest.tracks:
-        made, family, licence = track.origin.made, track.origin.model_family, track.origin.model_licence
-        groups.setdefault(Origin(made, None, family, licence, declared=track.origin.declared), []).append(
-            track
-        )
-    sentences = []
-    for way, tracks in groups.items():
-        # Where the licence is known, the other files are only that model's own parts.
-        names = (name for t in tracks for name in t.origin.weights_files[: 1 if way.model_licence else None])
-        were = "was" if len(tracks) in (1, len(figures.manifest.tracks)) else "were"
-        sentences.append(origin_sentence(_named(figures, tracks), were, replace(way, weights=tuple(names))))
-    return sentences
-
-
-def origin_sentence(subject: str, were: str, origin: Origin) -> str:
-    opening = f"{subject[0].upper()}{subject[1:]} {were}"
-    if origin.declared:
-        how = (
-            "made without AI, as their own work"
-            if origin.declared == OWN_WORK
-            else f"generated with AI, by {origin.declared}"
-        )
-        return f"The publisher states that {subject} {were} {how}."
-    if origin.made == "synthesised":
-        return f"{opening} synthesised by loopkiln's demo synthesiser, with no AI model."
-    if origin.made == "unknown":
-        return f"{opening} cut from audio that does not record its origin."
-    files = ", ".join(origin.weights_files)
-    model = (
-        f"{origin.model_family} ({files})" if origin.model_family and files else origin.model_family or files
-    )
-    licence = f"The model's licence is {origin.model_licence or 'unknown'}."
-    if len(origin.weights_files) > 1 and not origin.model_licence:
-        licence = "No licence is known for these weights together."
-    return f"{opening} generated with AI{f', by {model}' if model else ''}. {licence}"
-
-
-def told_of_waiver(title: str, checks: Iterable[str]) -> str:
-    return f"{_did_not_pass(title, checks)}; the publisher listened, and kept it."
-
-
-def told_of_failure(track: ReleasedTrack) -> str:
-    if set(track.failed) <= set(track.cut_loop.waived):
-        return told_of_waiver(track.title, track.failed)
-    return f"{_did_not_pass(track.title, track.failed)}; it was released before that was found."
-
-
-def listening(figures: Figures) -> str:
-    """Someone may have listened and recorded nothing, so it never says that nobody has."""
-    if figures.count("listened"):
-        return f"The publisher listened to {figures.share('listened')}"
-    return "No listening is on record"
-
-
-def check_words(check: str) -> str:
-    return CHECKS[check].words if check in CHECKS else check
-
-
-def _did_not_pass(title: str, checks: Iterable[str]) -> str:
-    return f'"{title}" did not pass the check for {listed(map(check_words, sorted(checks)))}'
-
-
-def _named(figures: Figures, tracks: Sequence[ReleasedTrack]) -> str:
-    if len(tracks) > MOST_NAMED or len(tracks) == len(figures.manifest.tracks):
-        return figures.share_of(tracks)
-    return quoted(track.title for track in tracks)
-
-
 def _music(figures: Figures) -> list[tuple[str, str]]:
-    points = []
+    items = []
     if loops := figures.count("files", role="loop"):
         details = f"{figures.span('seconds', role='loop')} seconds long"
         if barred := figures.count("bars"):
             some = "" if barred == loops else f"{figures('bars count')} of them "
             details += f", {some}cut to whole bars at {figures.span('bar_bpm')} BPM"
-        points.append((f"{figures.counted('files count', 'loop', role='loop')},", f"{details}."))
+        items.append((f"{figures.counted('files count', 'loop', role='loop')},", f"{details}."))
     parts = {
         words: "every loop" if count == loops else figures.counted("files count", "loop", role=role)
         for role, words in PARTS.items()
         if (count := figures.count("files", role=role))
     }
-    points += [(words, f"for {which}.") for words, which in parts.items()]
+    items += [(words, f"for {which}.") for words, which in parts.items()]
     if figures.count("files", role="stinger"):
         stingers = figures.counted("files count", "stinger", role="stinger")
-        points.append(
+        items.append(
             (
                 f"{stingers},",
                 f"{figures.span('seconds', role='stinger', digits=1)} seconds long, to play once.",
             )
         )
-    return points
+    return items
 
 
 def _files(figures: Figures) -> list[tuple[str, str]]:
@@ -187,7 +109,7 @@ def _files(figures: Figures) -> list[tuple[str, str]]:
     ]
 
 
-def _track_table(figures: Figures) -> Table:
+def _track_table(figures: Figures) -> str:
     manifest = figures.manifest
 
     def comes_with(track: ReleasedTrack) -> str:
@@ -205,29 +127,29 @@ def _track_table(figures: Figures) -> Table:
     }
     cells = {head: list(map(cell, manifest.tracks)) for head, cell in columns.items()}
     shown = {head: column for head, column in cells.items() if any(column)}
-    return Table([list(shown), *zip(*shown.values(), strict=True)])
+    return table([list(shown), *zip(*shown.values(), strict=True)])
 
 
 def _engines(figures: Figures) -> list[tuple[str, str]]:
-    formats, points = figures.manifest.formats, []
+    formats, items = figures.manifest.formats, []
     if not figures.count("files", role="loop"):
         return [("Any engine:", "play each file once.")]
     if "ogg" in formats:
-        points += [
+        items += [
             ("Godot 4:", "copy each OGG with its .import file."),
             ("RPG Maker MV/MZ:", "drop the OGGs into audio/bgm."),
         ]
     elif "wav" in formats:
-        points.append(("Godot 4:", "it reads the WAVs' loop points."))
-    others = "Unity, Unreal and others:" if points else "Any engine that reads these files:"
+        items.append(("Godot 4:", "it reads the WAVs' loop points."))
+    others = "Unity, Unreal and others:" if items else "Any engine that reads these files:"
     has_intros = figures.count("files", role="with_intro")
-    return [*points, (others, f"switch looping on{', using the files with no intro' if has_intros else ''}.")]
+    return [*items, (others, f"switch looping on{', using the files with no intro' if has_intros else ''}.")]
 
 
 def _file_guide(figures: Figures) -> list[tuple[str, str]]:
-    held = {role: words for role, words in FILE_GUIDE.items() if figures.count("files", role=role)}
+    present = {role: words for role, words in FILE_GUIDE.items() if figures.count("files", role=role)}
     return [
-        *((f"NAME{ROLES[role].suffix}", words) for role, words in held.items()),
+        *((f"NAME{ROLES[role].suffix}", words) for role, words in present.items()),
         ("tracks.csv", "lists every file, with its loop points, tempo and key."),
     ]
 
@@ -244,14 +166,14 @@ def _checked(figures: Figures) -> list[str]:
         opening += f", and no voice was found{where}"
     sentences = [f"{opening}."]
     if len(failed) > MOST_NAMED:
-        sentences.append(
-            f"{_named(figures, failed).capitalize()} failed a check; the measurements say which."
-        )
+        sentences.append(f"{named(figures, failed).capitalize()} failed a check; the measurements say which.")
     else:
         sentences += map(told_of_failure, failed)
     if voiced:
-        sentences.append(f"Voices may be heard in {_named(figures, voiced)}.")
+        sentences.append(f"Voices may be heard in {named(figures, voiced)}.")
     if len(voiced) < len(tracks):
         sentences.append(figures.retold("voice_limit", manifest.voice_check_limit) or FIRST_VOICE_LIMIT)
-    account = "each zip holds the measurements" if manifest.zips else "MEASUREMENTS.txt has the full account"
-    return [*sentences, f"{listening(figures)}, and likeness to existing music was not checked; {account}."]
+    account = (
+        "Each zip holds the measurements." if manifest.zips else "MEASUREMENTS.txt has the full account."
+    )
+    return [*sentences, listening(figures), "Likeness to existing music was not checked.", account]

@@ -1,12 +1,12 @@
-"""The full account of a release: what was measured and checked, and how the takes were made and chosen."""
+"""The wording of the measurements: every file's figures and checks, and how the takes were chosen."""
 
 from collections.abc import Callable, Collection
 from functools import partial
 
 from release.manifest import AudioFile, ReleasedTrack
+from release.pages.disclosures import check_words, listening, origins, told_of_failure, told_of_waiver
 from release.pages.figures import Figures
-from release.pages.listing import check_words, listening, origin_sentence, told_of_failure, told_of_waiver
-from release.pages.markup import Block, Heading, Paragraph, Table
+from release.pages.markup import heading, page, paragraph, table
 from support.english import listed, quoted
 
 COUNTED_APART = {
@@ -18,40 +18,41 @@ COUNTED_APART = {
 
 
 def buyers_are_told(title: str, *, waived: Collection[str] = (), against_the_rule: bool = False) -> list[str]:
-    """What a decision about a track would add to the pages, in their own words."""
+    """Returns the sentences that a decision about a track would add to the pages."""
     waiver = [told_of_waiver(title, waived)] if waived else []
     return waiver + [_told_of_picks([title])] * against_the_rule
 
 
-def measurements_page(figures: Figures) -> list[Block]:
+def measurements_page(figures: Figures) -> str:
+    """Returns the page as Markdown."""
     manifest = figures.manifest
-    return [
-        Heading(f"{manifest.about.title}: measurements", 1),
-        Paragraph(
+    return page(
+        heading(f"{manifest.about.title}: measurements", 1),
+        paragraph(
             f"This is version {figures('version')}. manifest.json holds every figure here and each check's "
             "value, and the command loopkiln verify measures the files again."
         ),
-        Heading("Files"),
-        Paragraph("Each finished file was decoded and measured. Its level was set by one constant gain."),
+        heading("Files"),
+        paragraph("Each finished file was decoded and measured. Its level was set by one constant gain."),
         _file_table(figures),
-        Heading("Checks"),
+        heading("Checks"),
         *_checks(figures),
-        Heading("Voices"),
-        Paragraph(_voices(figures)),
-        Heading("What was not checked"),
-        Paragraph(
+        heading("Voices"),
+        paragraph(_voices(figures)),
+        heading("What was not checked"),
+        paragraph(
             "No check can tell whether the music is good, or whether it resembles existing music. A key is "
-            "an estimate, given only where the audio bears it out. These files were not tried in any engine. "
-            f"{listening(figures)}."
+            "an estimate, given only where the audio bears it out. These files were not tried in any engine.",
+            listening(figures),
         ),
-        Heading("Origin"),
-        *_origins(figures),
-        Heading("How the takes were chosen"),
-        Paragraph(" ".join(_choosing(figures))),
-    ]
+        heading("Origin"),
+        *map(paragraph, origins(figures, in_full=True)),
+        heading("How the takes were chosen"),
+        paragraph(*_choosing(figures)),
+    )
 
 
-def _file_table(figures: Figures) -> Table:
+def _file_table(figures: Figures) -> str:
     def row(track: ReleasedTrack, file: AudioFile) -> list[str]:
         shown: Callable[..., str] = partial(figures, track=track.number, format=file.format, role=file.role)
         has_bars = track.bar_pulse and file.loop
@@ -59,10 +60,10 @@ def _file_table(figures: Figures) -> Table:
         return [file.name, shown("seconds", digits=3), shown("bars") if has_bars else "-", *levels]
 
     rows = [row(track, file) for track in figures.manifest.tracks for file in track.files]
-    return Table([["File", "Seconds", "Bars", "LUFS", "Peak, dBTP", "Gain, dB"], *rows])
+    return table([["File", "Seconds", "Bars", "LUFS", "Peak, dBTP", "Gain, dB"], *rows])
 
 
-def _checks(figures: Figures) -> list[Block]:
+def _checks(figures: Figures) -> list[str]:
     manifest = figures.manifest
     in_files = dict.fromkeys(name for file in manifest.files for name in file.measured.checks)
     as_cut = dict.fromkeys(n for track in manifest.tracks for n in track.cut_loop.checks if n not in in_files)
@@ -71,22 +72,22 @@ def _checks(figures: Figures) -> list[Block]:
         counts = [figures("files count", check=name, verdict=v, **scope) for v in ("pass", "fail", "none")]
         return [f"{check_words(name)} ({name})", run_on, *counts]
 
-    blocks: list[Block] = [
-        Table(
+    blocks = [
+        table(
             [
                 ["Checked for", "In", "Passed", "Failed", "Not run"],
                 *(row(name, "files", format="all", role="all") for name in in_files),
                 *(row(name, "cuts") for name in as_cut),
             ]
         ),
-        Paragraph(
+        paragraph(
             "Cuts were checked before encoding. A check is not run where it does not apply, as with the beat "
             "of music that has no pulse, nor on a file that was released before the check existed."
         ),
-        *(Paragraph(told_of_failure(track)) for track in manifest.tracks if track.failed),
+        *(paragraph(told_of_failure(track)) for track in manifest.tracks if track.failed),
     ]
     if limits := [f"{name} = {figures('own_limit', of=name)}" for name in manifest.own_limits]:
-        blocks.append(Paragraph(f"The publisher changed the usual limits, to {listed(limits)}."))
+        blocks.append(paragraph(f"The publisher changed the usual limits, to {listed(limits)}."))
     return blocks
 
 
@@ -100,19 +101,6 @@ def _voices(figures: Figures) -> str:
     if len(allowed) < len(tracks):
         sentences.append(figures.retold("voice_test", manifest.cut_loop_voice_statement))
     return " ".join(sentences)
-
-
-def _origins(figures: Figures) -> list[Block]:
-    groups: dict[str, list[ReleasedTrack]] = {}
-    for track in figures.manifest.tracks:
-        groups.setdefault(origin_sentence("it", "was", track.origin), []).append(track)
-    paragraphs: list[Block] = []
-    for tracks in groups.values():
-        is_all = len(groups) == 1
-        subject = figures.share_of(tracks) if is_all else quoted(track.title for track in tracks)
-        were = "was" if is_all or len(tracks) == 1 else "were"
-        paragraphs.append(Paragraph(origin_sentence(subject, were, tracks[0].origin)))
-    return paragraphs
 
 
 def _choosing(figures: Figures) -> list[str]:
@@ -131,8 +119,6 @@ def _choosing(figures: Figures) -> list[str]:
         sentences.append(_told_of_picks(chosen))
     if manifest.version > 1:
         sentences.append("A released loop stays, even if a later take scores higher.")
-    if selection.left_out:
-        sentences.append(f"Left out, with no passing loop: {figures.counted('left_out', 'more track')}.")
     return sentences
 
 

@@ -23,7 +23,7 @@ VALUES: dict[str, Callable[[Figures], str]] = {
 
 
 def value_named(name: str, figures: Figures) -> str | None:
-    """None for another name, or where nothing was measured: the tempo of music with no pulse."""
+    """Returns a named value, or None for another name, or where nothing was measured."""
     try:
         return VALUES[name](figures) if name in VALUES else None
     except ValueError:
@@ -31,11 +31,12 @@ def value_named(name: str, figures: Figures) -> str | None:
 
 
 def with_values(text: str, figures: Figures) -> str:
+    """Fills in each named value of a text."""
     return NAMED.sub(lambda found: value_named(found[1], figures) or found[0], text)
 
 
 def unmeasured_values(manifest: Manifest) -> list[str]:
-    """A line for each value that the description uses and this release lacks."""
+    """Returns a line for each value that the description uses and this release lacks."""
     names = [name for name in dict.fromkeys(NAMED.findall(manifest.about.description)) if name in VALUES]
     return [
         f"the description has {{{name}}}, but no track has that to measure"

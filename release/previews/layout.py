@@ -65,6 +65,7 @@ def kbps_for(track: ReleasedTrack, most: int) -> int:
 
 
 def turn_s(track: ReleasedTrack) -> int:
+    """Returns how long a track plays in the reel."""
     return TURN_S if track.main.loop else min(TURN_S, math.ceil(track.main.measured.seconds) + 1)
 
 

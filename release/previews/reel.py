@@ -26,10 +26,12 @@ BAR_RIGHT = VIDEO_SIZE[0] - BAR_LEFT
 
 
 def write_reel(path: Path, material: Material) -> None:
+    """Writes the reel as an MP3."""
     path.write_bytes(encode_mp3(_excerpts(material), _kbps(material), _tags(material.manifest)))
 
 
 def write_video(path: Path, material: Material) -> None:
+    """Writes the reel as a video."""
     # By its whole path, since FFmpeg would take a relative name with a colon in it for a protocol.
     options = SAME_EVERY_TIME | {"movflags": "+faststart"}
     with av.open(str(path.absolute()), "w", format="mp4", options=options) as container:

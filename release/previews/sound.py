@@ -30,6 +30,7 @@ QUICK_MP3 = {"compression_level": "7"}
 
 
 def prepare(sound: TrackSound) -> None:
+    """Writes one track's share of the previews."""
     file = previewed_file(sound.track)
     if not (data := Bundle(sound.source).intact(file)):
         raise UnreadableError(f"{file.name} is missing from {sound.source}, or is damaged")
@@ -52,6 +53,7 @@ def prepare(sound: TrackSound) -> None:
 
 
 def encode_mp3(pieces: Iterable[Samples], kbps: int, tags: dict[str, str]) -> bytes:
+    """Encodes the pieces end to end."""
     encoded = io.BytesIO()
     with av.open(encoded, "w", format="mp3", options=SAME_EVERY_TIME | {"id3v2_version": "3"}) as container:
         container.metadata.update(tags)
@@ -65,6 +67,7 @@ def encode_mp3(pieces: Iterable[Samples], kbps: int, tags: dict[str, str]) -> by
 def sound_stream(
     container: OutputContainer, codec: str, kbps: int, options: dict[str, str]
 ) -> av.AudioStream:
+    """Adds a stereo stream to a container."""
     stream = container.add_stream(codec, RATE, options, layout="stereo", bit_rate=kbps * 1000)
     assert isinstance(stream, av.AudioStream)
     return stream

@@ -29,6 +29,9 @@ def claims_in(manifest, description="", **about):
         ("Twenty-five epic, hand-picked battle themes", "has 3 loops"),
         ("This pack contains a dozen tunes for your RPG.", "has 3 loops"),
         ("12 8-bit loops", "has 3 loops"),
+        ("Twenty-one loops", "has 3 loops"),
+        ("12 loops for towns", "has 3 loops"),
+        ("2 min 30 s of music", "41 s in all"),
         ("5+ loops", "has 3 loops"),
         ("１０ loops", "has 3 loops"),
         ("A 10-track pack", "has 3 loops"),
@@ -82,6 +85,8 @@ def test_a_doubtful_phrase_is_listed_and_stops_nothing(manifest, text):
 @pytest.mark.parametrize(
     "text",
     [
+        "Each one loops.",
+        "Every one loops, and this one loops too. Track two loops.",
         "Ideal for 48-hour game jams",
         "I spent 40 hours on this pack",
         "{loop_count} loops, [at my page](https://example.org/50-loops.mp3)",

@@ -166,16 +166,17 @@ def test_a_damaged_zip_is_left_alone_and_the_next_version_mends_it(pack, first):
     assert members(pack, 2) == members(first, 1)
 
 
-def test_a_missing_track_needs_partial(pack):
-    configure(pack, with_about('description = "2 loops"'), TOWN, CAVE, BATTLE)
+def test_a_missing_track_needs_partial_and_buyers_learn_nothing_of_it(pack):
+    configure(pack, with_about('description = "2 loops"'), TOWN, CAVE.replace("Battle", "Secret"), BATTLE)
     refused = run("release", pack, status=1).stdout
     assert "cave: it has no takes" in refused
     assert "--partial" in refused
     assert versions(pack) == ["v1"]
     assert "Left out: cave" in run("release", pack, "--partial").stdout
-    assert "no passing loop: 1 more track" in (pack / "release/v2/measurements.md").read_text(
-        encoding="utf-8"
-    )
+    sold = [*members(pack, 2, (".json", ".txt", ".csv")).values(), *files_in(pack / "release/v2").values()]
+    assert not [data for data in sold if b"Secret" in data or b'"cave"' in data]
+    configure(pack, with_about('description = "2 loops"'), TOWN, BATTLE)
+    assert status_of(pack) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -278,11 +279,23 @@ def test_a_new_version_says_that_it_lacks_a_hand_edit(pack):
 def test_listing_keeps_a_first_format_text_that_may_have_been_edited(tmp_path):
     old = shutil.copytree(Path(__file__).parents[1] / "format_1" / "pack", tmp_path / "old")
     before = files_in(folder := old / "release" / "v1")
-    assert "listing.md" in json.loads(run("listing", old, "--json").stdout)["kept"]
+    assert "listing.md" in json.loads(run("listing", old, "--json", status=1).stdout)["kept"]
     assert files_in(folder)["listing.md"] == before["listing.md"]
     run("listing", old, "--force")
     assert files_in(folder)["listing.md"] != before["listing.md"]
     assert not audit_release(folder).faults
+
+
+def test_a_first_format_release_that_holds_prompts_is_replaced_by_one_without_them(tmp_path):
+    old = shutil.copytree(Path(__file__).parents[1] / "format_1" / "pack", tmp_path / "old")
+    # This track was added after the release.
+    configure(old, (old / "pack.toml").read_text(encoding="utf-8").rpartition("[[track]]")[0])
+    prompt = read_manifest(old / "release/v1").tracks[0].origin.prompt.encode()
+    assert prompt in members(old, 1, ".json")["manifest.json"]
+    assert "version 1 hold your prompts" in run("release", old).stdout
+    assert not [name for name, data in members(old, 2, "").items() if prompt in data]
+    assert members(old, 2) == members(old, 1)
+    assert "Nothing has changed" in run("release", old).stdout
 
 
 def test_previews_can_be_added_lost_and_dropped_with_no_new_version(pack):

@@ -15,11 +15,11 @@ from checks.verdict import Check
 from release.facts import REFERENCE, filled_in
 from release.origin import OWN_WORK, Origin
 from release.pages.changes import describe_changes
+from release.pages.convert import as_html, as_safe_markdown, as_text
 from release.pages.documents import listing_documents, zip_documents
-from release.pages.markup import Heading, Paragraph, Points, Table, as_html, as_markdown
+from release.pages.markup import heading, page, paragraph, points, table
 from release.pages.measurements import buyers_are_told
 from release.pages.named_values import VALUES, unmeasured_values
-from release.pages.prose import prose
 from release.versions import read_manifest
 from support.stored import encode_stored
 from tests.release.making import FORMAT_1, texts_of
@@ -82,7 +82,7 @@ def eventful(manifest):
     apart = {f"takes_{name}": 2 for name in ("rejected", "stale", "deleted", "unchecked")}
     return replace(
         manifest,
-        selection=replace(manifest.selection, takes_made=17, left_out=("Boss",), **apart),
+        selection=replace(manifest.selection, takes_made=17, **apart),
         cut_loop_voice_statement="Speech was caught 6 dB under the music in 2 of 3 loops.",
         voice_check_limit=VOICE_CHECK_LIMIT,
     )
@@ -183,7 +183,7 @@ def test_prompts_and_seeds_reach_buyers_only_when_asked(manifest):
         (ACE_STEP, "by ACE-Step (base.safetensors). The model's licence is MIT.", "Yes:"),
         (
             replace(ACE_STEP, model_licence=None, weights=("harps.safetensors",)),
-            "(base.safetensors, harps.safetensors). No licence is known",
+            "ACE-Step (base.safetensors, harps.safetensors). No licence is known",
             "Yes:",
         ),
     ],
@@ -191,7 +191,8 @@ def test_prompts_and_seeds_reach_buyers_only_when_asked(manifest):
 def test_origins_are_told_apart(manifest, origin, told, answer):
     manifest = with_tracks(manifest, {"origin": origin})
     form = listing_of(manifest, "itch.md")
-    assert told in listing_of(manifest)
+    assert re.sub(r" \(.*\)", "", told) in listing_of(manifest)
+    assert "safetensors" not in listing_of(manifest)
     assert told in listing_of(manifest, "measurements.md")
     assert f"AI disclosure: sound | {answer}" in form
     assert ('How did you make "Town"?' in form) == (origin == Origin())
@@ -249,7 +250,7 @@ def test_each_licence_gets_its_own_notice(manifest):
 
     assert "licenses/by/4.0/legalcode" in documents()["LICENSE.txt"]
     credit = next(line for line in listing_of(manifest).splitlines() if line.startswith("Credit:"))
-    assert "Ash &amp; Ember, CC BY 4.0, <https://creativecommons.org/licenses/by/4.0/>" in credit
+    assert "Ash & Ember, CC BY 4.0, <https://creativecommons.org/licenses/by/4.0/>" in credit
     public = documents(license="CC0-1.0")["LICENSE.txt"]
     assert "publicdomain/zero/1.0/legalcode" in public
     assert "Credit:" not in public
@@ -265,9 +266,9 @@ def test_each_licence_gets_its_own_notice(manifest):
 @example("1. not a list")
 @example("---")
 def test_text_stays_text(text):
-    page = [Heading(text), Paragraph(text), Points([("Lead", text)]), Table([[text], [text]])]
-    rendered = MarkdownIt().enable(["table", "strikethrough"]).render(as_markdown(page))
-    for parsed in (Parsed(as_html(page)), Parsed(rendered)):
+    markdown = page(heading(text), paragraph(text), points([("Lead", text)]), table([[text], [text]]))
+    rendered = MarkdownIt().enable(["table", "strikethrough"]).render(markdown)
+    for parsed in (Parsed(as_html(markdown)), Parsed(rendered)):
         assert parsed.tags == ["h2", "p", "ul", "li", "strong", "table", "tr", "th", "tr", "td"]
         assert parsed.texts == [one_line(text)] * 2 + ["Lead"] + [one_line(text)] * 3
 
@@ -284,12 +285,12 @@ def test_the_description_is_markdown():
         "# Hello\n\n    *Warm* **folk**, [my page](https://example.org/a_(b)) and `code`.\n\n"
         "• one\n• two\n  1. inner\n\n> said\n\n| a | b |\n|---|---|\n| c | d |\n\n```\n<b>\n```"
     )
-    written = prose(source, str)
+    written = as_safe_markdown(source, str)
     tags = "h2 p em strong a code ul li li ol li blockquote p table tr th th tr td td pre code"
-    assert " ".join(Parsed(written.html).tags) == tags
-    again = rendered_by_a_store(written.markdown)
-    assert (" ".join(again.tags), again.texts) == (tags, Parsed(written.html).texts)
-    assert "Warm folk, my page (https://example.org/a_(b)) and code." in written.text
+    assert " ".join(Parsed(as_html(written)).tags) == tags
+    again = rendered_by_a_store(written)
+    assert (" ".join(again.tags), again.texts) == (tags, Parsed(as_html(written)).texts)
+    assert "Warm folk, my page (https://example.org/a_%28b%29) and code." in as_text(written)
 
 
 RISKY = [
@@ -310,7 +311,7 @@ RISKY = [
 )
 @example(["[a](jav&#97;script:x) ![b](data:image/png;base64,AA) <b onclick=x>"])
 def test_raw_html_and_unsafe_links_stay_text(pieces):
-    written = prose("".join(pieces), str)
-    for parsed in (Parsed(written.html), rendered_by_a_store(written.markdown)):
+    written = as_safe_markdown("".join(pieces), str)
+    for parsed in (Parsed(as_html(written)), rendered_by_a_store(written)):
         assert not {"script", "b"} & set(parsed.tags)
         assert all(link.startswith("https://") for link in parsed.links)

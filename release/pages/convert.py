@@ -1,4 +1,4 @@
-"""The seller's Markdown, with measured values filled in. Raw HTML and unsafe links stay text."""
+"""Turns Markdown into HTML, plain text or safe Markdown. Raw HTML and unsafe links stay text."""
 
 import re
 import textwrap
@@ -7,46 +7,60 @@ from collections.abc import Callable
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from release.pages.markup import Prose, Table, as_text, markdown_escaped, unlisted, wrapped
+from release.pages.markup import escaped, table_of_markdown, unlisted, verbatim
 
+TEXT_WIDTH = 78
 SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 URL_ESCAPES = str.maketrans({"(": "%28", ")": "%29"})
 MARKS = {"em": "*", "strong": "**", "s": "~~"}
 
 
 class _Parser(MarkdownIt):
+    """CommonMark with tables and strikethrough, which makes links only of web and mail addresses."""
+
     def validateLink(self, url: str) -> bool:  # noqa: N802
         return bool(SAFE_LINK.match(url))
 
 
-def prose(source: str, fill_in: Callable[[str], str]) -> Prose:
-    """`fill_in` is given each run of plain text."""
-    # People indent a string in TOML, and mean no code block by it.
-    parser = _Parser("js-default", {"maxNesting": 20}).disable("code")
-    tokens = parser.parse(re.sub(r"(?m)^([ \t]*)• ", r"\1- ", source))
+# People indent a string in TOML, and mean no code block by it.
+PARSER = _Parser("js-default", {"maxNesting": 20}).disable("code")
+
+
+def as_html(markdown: str) -> str:
+    """Returns a fragment in ASCII, which survives any editor and clipboard. Figures' stand-ins are left."""
+    fragment = PARSER.render(markdown).replace("<table>", '<table cellpadding="4" style="text-align: left">')
+    return re.sub(r"[\x80-\U000effff]", lambda found: f"&#{ord(found[0])};", fragment)
+
+
+def as_text(markdown: str) -> str:
+    """Returns plain text in wrapped lines, with tables in columns."""
+    return _block(SyntaxTreeNode(PARSER.parse(markdown)), marked=False) + "\n"
+
+
+def as_safe_markdown(source: str, fill_in: Callable[[str], str]) -> str:
+    """Writes the seller's Markdown anew, since stores run raw HTML. `fill_in` edits each run of text."""
+    tokens = PARSER.parse(re.sub(r"(?m)^([ \t]*)• ", r"\1- ", source))
     for token in tokens:
         if token.tag == "h1":
             token.tag = "h2"
         for child in token.children or ():
             if child.type == "text":
                 child.content = fill_in(child.content)
-    root = SyntaxTreeNode(tokens)
-    html = parser.renderer.render(tokens, parser.options, {}).rstrip()
-    # Stores' own Markdown runs raw HTML, so the source is written anew and never passed on.
-    return Prose(_block(root, marked=True), html, _block(root, marked=False))
+    return _block(SyntaxTreeNode(tokens), marked=True)
 
 
 def _block(node: SyntaxTreeNode, marked: bool) -> str:
+    """Writes a node as Markdown if `marked`, and otherwise as plain text."""
     match node.type:
         case "paragraph":
             words = _inline(node, marked)
-            return unlisted(words) if marked else "\n".join(map(wrapped, words.split("\n")))
+            return unlisted(words) if marked else "\n".join(map(_wrapped, words.split("\n")))
         case "heading":
-            words = _inline(node, marked).replace("\n", " ")
-            return f"{'#' * int(node.tag[1])} {words}" if marked else f"{words}\n{'-' * len(words)}"
+            words, level = _inline(node, marked).replace("\n", " "), int(node.tag[1])
+            rule = "=-"[level > 1] * min(len(words), TEXT_WIDTH)
+            return f"{'#' * level} {words}" if marked else f"{words}\n{rule}"
         case "fence":
-            fence = _backticks(node.content, 3)
-            return f"{fence}\n{node.content.rstrip()}\n{fence}" if marked else node.content.rstrip()
+            return verbatim(node.content) if marked else node.content.rstrip()
         case "hr":
             return "* * *"
         case "bullet_list" | "ordered_list":
@@ -59,10 +73,10 @@ def _block(node: SyntaxTreeNode, marked: bool) -> str:
             rows = [
                 [_inline(cell, marked) for cell in row.children] for row in node.walk() if row.type == "tr"
             ]
-            if not marked:
-                return as_text([Table(rows)]).rstrip()
-            rows.insert(1, ["---"] * len(rows[0]))
-            return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            if marked:
+                return table_of_markdown(rows)
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     is_tight = node.type == "list_item" and all(c.hidden for c in node.children if c.type == "paragraph")
     inner = ("\n" if is_tight else "\n\n").join(_block(child, marked) for child in node.children)
     return textwrap.indent(inner, "> ", lambda _: True) if node.type == "blockquote" else inner
@@ -73,7 +87,7 @@ def _inline(node: SyntaxTreeNode, marked: bool) -> str:
     match node.type:
         case "text" | "text_special":
             words = node.content.replace("\n", " ")
-            return markdown_escaped(words) if marked else words
+            return escaped(words) if marked else words
         case "softbreak":
             return " "
         case "hardbreak":
@@ -81,7 +95,7 @@ def _inline(node: SyntaxTreeNode, marked: bool) -> str:
         case "code_inline":
             # Markdown dialects differ on where code ends, so HTML is never trusted to it.
             if marked and re.search(r"[<\[|`]", node.content):
-                return markdown_escaped(node.content)
+                return escaped(node.content)
             return f"`{node.content}`" if marked else node.content
         case "link" | "image":
             url = str(node.attrs.get("href") or node.attrs.get("src"))
@@ -92,5 +106,5 @@ def _inline(node: SyntaxTreeNode, marked: bool) -> str:
     return f"{mark}{inner}{mark}"
 
 
-def _backticks(content: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", content))])
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
