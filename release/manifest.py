@@ -12,7 +12,7 @@ from audio.records import NO_HINTS, Hints, Pulse, Span
 from checks.verdict import Check, LoopReport, blocking, whole_bars
 from cutter.part_records import Parts
 from cutter.records import Cut
-from delivery.roles import LOOP, MIX, roles_of
+from delivery.roles import LOOP, MIX, STINGER, roles_of
 from delivery.settings import Delivery
 from release.about import About
 from release.names import stem_number
@@ -93,14 +93,14 @@ class PlannedTrack:
     cut_loop: CutLoop
     hints: Hints = NO_HINTS
     description: str = ""
-    kind: Word = "loop"
+    kind: Word = LOOP
     delivery: Delivery = field(default_factory=Delivery)
     level_offset_db: float = 0.0
 
     @property
     def is_stinger(self) -> bool:
         """Whether it plays once."""
-        return self.kind == "stinger"
+        return self.kind == STINGER
 
     @property
     def roles(self) -> list[str]:

@@ -24,7 +24,7 @@ from support.english import counted, duration, listed, megabytes, span
 if TYPE_CHECKING:
     from pipeline.publish.outcome import ReleaseOutcome
     from release.manifest import Manifest
-    from release.verify import Audit
+    from release.verification.audit import Audit
 
 no_preview_option = click.option("--no-preview", is_flag=True, help="Make no reel, video or player page.")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from pipeline.publish.outcome import refuse_if_stopped
 from pipeline.runtime.workers import Workers
 from release.manifest import MANIFEST_NAME
-from release.remeasure import remeasure
-from release.verify import Audit, audit_release
+from release.verification.audit import Audit, audit_release
+from release.verification.remeasure import remeasure
 from release.versions import version_folders
 from support.errors import LoopkilnError
 

@@ -12,11 +12,11 @@ from pipeline.publish.outcome import RefusedError, ReleaseRun
 from pipeline.publish.plan import leaks_prompts, voice_tests
 from pipeline.publish.previews import make_previews
 from pipeline.publish.seller import read_about
-from release.assemble import assemble
+from release.assembly.version import assemble
 from release.manifest import Manifest, PlannedRelease, Selection
 from release.pages.changes import describe_changes
 from release.pages.claims import judge_claims
-from release.verify import audit_release
+from release.verification.audit import audit_release
 from release.versions import decode_manifest
 from support.stored import encode_stored
 

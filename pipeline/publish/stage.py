@@ -20,10 +20,10 @@ from pipeline.publish.seller import check_descriptions, check_settings, origin_n
 from pipeline.publish.track_jobs import track_jobs
 from pipeline.publish.upkeep import keep_up, lacks_files
 from pipeline.runtime.workers import Elsewhere, Workers
-from release.assemble import workshop
+from release.assembly.version import workshop
 from release.manifest import PlannedRelease
 from release.pages.claims import judge_claims
-from release.verify import audit_release
+from release.verification.audit import audit_release
 from release.versions import history
 from support.english import listed
 
@@ -111,10 +111,12 @@ def _encode(run: ReleaseRun, plan: PlannedRelease, shop: Path) -> PlannedRelease
     picked = [(track.track.id, track.pick) for track in run.state.tracks if track.pick]
     # Of two tracks with the same loop the later is left out, so those that buyers have come first.
     takes, left_out = dict(sorted(picked, key=lambda pair: pair[1].pin is None)), run.outcome.left_out
-    make_track = partial(Elsewhere("release.track:make_track"), shop)
+    make_track = partial(Elsewhere("release.assembly.track:make_track"), shop)
     jobs = {j.track.id: partial(make_track, j) for j in track_jobs(run.state, plan, run.history, run.workers)}
     # Short, and so last, where it fills the wait for the last track.
-    compare = partial(Elsewhere("release.duplicates:duplicates"), {n: t.files.loop for n, t in takes.items()})
+    compare = partial(
+        Elsewhere("release.assembly.duplicates:duplicates"), {n: t.files.loop for n, t in takes.items()}
+    )
     done = dict(run.workers.map("Encoding", operator.call, [*jobs.values(), compare]))
     refuse_if_stopped(run.workers)
     for name, job in jobs.items():

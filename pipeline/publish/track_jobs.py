@@ -1,4 +1,4 @@
-"""Tells `release.track` how to make each planned track: from which take, and what is settled already."""
+"""Describes the job of making each planned track: from which take, and what is settled already."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pipeline.pack.state import PackState
 from pipeline.runtime.workers import Workers
+from release.assembly.track_job import EarlierTrack, TrackJob
 from release.manifest import Manifest, PlannedRelease
-from release.track_job import EarlierTrack, TrackJob
 
 History = Mapping[Path, Manifest]
 """The earlier releases by their folders, newest first."""
@@ -49,7 +49,7 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
     if not delivery.even_levels or delivery.lufs == "keep":
         return jobs
     from delivery.levels import even_lufs
-    from release.track import level_of
+    from release.assembly.track import level_of
 
     levels = (level for _, level in workers.map("Levelling", level_of, jobs) if level)
     lufs = even_lufs(levels, delivery)

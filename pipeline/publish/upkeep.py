@@ -10,13 +10,13 @@ from pipeline.publish.audit import verify_release
 from pipeline.publish.previews import make_previews
 from pipeline.publish.seller import read_about
 from pipeline.runtime.workers import Workers
-from release.assemble import covers, workshop
+from release.assembly.version import covers, workshop
 from release.bundle import Bundle
 from release.facts import filled_in
 from release.manifest import FORMAT, MANIFEST_NAME, Manifest, StoredFile
 from release.pages.documents import listing_documents
 from release.previews.layout import PREVIEW_NAMES
-from release.verify import Audit
+from release.verification.audit import Audit
 from release.versions import version_folders
 from support.errors import LoopkilnError
 from support.files import write_atomically

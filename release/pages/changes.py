@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from delivery.roles import ROLES, SPLIT_LOOP
 from release.manifest import Manifest, ReleasedTrack
 from support.english import listed, quoted
 
@@ -50,8 +51,8 @@ def describe_changes(old: Manifest, new: Manifest) -> tuple[str, ...]:
 
 
 def _parts(track: ReleasedTrack) -> set[str]:
-    words = {"with_intro": "an intro", "ending": "an ending", "split_loop": "separate files for the parts"}
-    return {words[file.role] for file in track.files if file.role in words}
+    parts = {f"an {ROLES[file.role].part}" for file in track.files if ROLES[file.role].part}
+    return parts | {"separate files for the parts" for file in track.files if file.role == SPLIT_LOOP}
 
 
 def _resolution(track: ReleasedTrack) -> tuple[int, ...]:

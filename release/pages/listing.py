@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from delivery.roles import ROLES
+from delivery.roles import LOOP, ROLES, STINGER, WITH_INTRO
 from release.manifest import Manifest, ReleasedTrack
 from release.pages.convert import as_safe_markdown
 from release.pages.disclosures import MOST_NAMED, listening, named, told_of_failure
@@ -15,13 +15,6 @@ from support.english import listed
 
 # For a release that was made before manifests present this sentence.
 FIRST_VOICE_LIMIT = "The voice check can miss singing, choirs and quiet voices."
-PARTS = {"with_intro": "Intros", "intro": "Intros", "ending": "Endings"}
-FILE_GUIDE = {
-    "with_intro": "plays the intro once, then loops between the points stored in it.",
-    "intro": "plays once, and leads straight into the loop.",
-    "split_loop": "is the loop again, to queue after the intro.",
-    "ending": "plays once, in place of the next repeat.",
-}
 
 
 def store_page(figures: Figures) -> str:
@@ -48,7 +41,7 @@ def store_page(figures: Figures) -> str:
 
 def tagline(figures: Figures) -> str:
     """Says in a line how much music the release holds."""
-    kinds = {"loop": "music loop", "stinger": "stinger"}
+    kinds = {LOOP: "music loop", STINGER: ROLES[STINGER].words}
     counts = [
         figures.counted("files count", noun, role=role)
         for role, noun in kinds.items()
@@ -73,24 +66,26 @@ def licence_terms(manifest: Manifest) -> list[str]:
 
 def _music(figures: Figures) -> list[tuple[str, str]]:
     items = []
-    if loops := figures.count("files", role="loop"):
-        details = f"{figures.span('seconds', role='loop')} seconds long"
+    if loops := figures.count("files", role=LOOP):
+        details = f"{figures.span('seconds', role=LOOP)} seconds long"
         if barred := figures.count("bars"):
             some = "" if barred == loops else f"{figures('bars count')} of them "
             details += f", {some}cut to whole bars at {figures.span('bar_bpm')} BPM"
-        items.append((f"{figures.counted('files count', 'loop', role='loop')},", f"{details}."))
+        items.append((f"{figures.counted('files count', 'loop', role=LOOP)},", f"{details}."))
     parts = {
-        words: "every loop" if count == loops else figures.counted("files count", "loop", role=role)
-        for role, words in PARTS.items()
-        if (count := figures.count("files", role=role))
+        f"{row.part.capitalize()}s": "every loop"
+        if count == loops
+        else figures.counted("files count", "loop", role=role)
+        for role, row in ROLES.items()
+        if row.part and (count := figures.count("files", role=role))
     }
     items += [(words, f"for {which}.") for words, which in parts.items()]
-    if figures.count("files", role="stinger"):
-        stingers = figures.counted("files count", "stinger", role="stinger")
+    if figures.count("files", role=STINGER):
+        stingers = figures.counted("files count", ROLES[STINGER].words, role=STINGER)
         items.append(
             (
                 f"{stingers},",
-                f"{figures.span('seconds', role='stinger', digits=1)} seconds long, to play once.",
+                f"{figures.span('seconds', role=STINGER, digits=1)} seconds long, to play once.",
             )
         )
     return items
@@ -113,8 +108,7 @@ def _track_table(figures: Figures) -> str:
     manifest = figures.manifest
 
     def comes_with(track: ReleasedTrack) -> str:
-        roles = {file.role.removeprefix("with_") for file in track.files}
-        return ", ".join(role for role in ("stinger", "intro", "ending") if role in roles)
+        return ", ".join(dict.fromkeys(ROLES[f.role].part for f in track.files if ROLES[f.role].part))
 
     columns: dict[str, Callable[[ReleasedTrack], str]] = {
         "File": lambda track: "" if manifest.zips else track.main.name,
@@ -132,7 +126,7 @@ def _track_table(figures: Figures) -> str:
 
 def _engines(figures: Figures) -> list[tuple[str, str]]:
     formats, items = figures.manifest.formats, []
-    if not figures.count("files", role="loop"):
+    if not figures.count("files", role=LOOP):
         return [("Any engine:", "play each file once.")]
     if "ogg" in formats:
         items += [
@@ -142,12 +136,14 @@ def _engines(figures: Figures) -> list[tuple[str, str]]:
     elif "wav" in formats:
         items.append(("Godot 4:", "it reads the WAVs' loop points."))
     others = "Unity, Unreal and others:" if items else "Any engine that reads these files:"
-    has_intros = figures.count("files", role="with_intro")
+    has_intros = figures.count("files", role=WITH_INTRO)
     return [*items, (others, f"switch looping on{', using the files with no intro' if has_intros else ''}.")]
 
 
 def _file_guide(figures: Figures) -> list[tuple[str, str]]:
-    present = {role: words for role, words in FILE_GUIDE.items() if figures.count("files", role=role)}
+    present = {
+        role: row.guide for role, row in ROLES.items() if row.guide and figures.count("files", role=role)
+    }
     return [
         *((f"NAME{ROLES[role].suffix}", words) for role, words in present.items()),
         ("tracks.csv", "lists every file, with its loop points, tempo and key."),

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable
 
+from delivery.roles import LOOP, STINGER
 from release.manifest import Manifest
 from release.pages.figures import Figures
 from support.english import listed
 
 NAMED = re.compile(r"\{(\w+)\}")
 VALUES: dict[str, Callable[[Figures], str]] = {
-    "loop_count": lambda figures: figures("files count", role="loop"),
-    "stinger_count": lambda figures: figures("files count", role="stinger"),
+    "loop_count": lambda figures: figures("files count", role=LOOP),
+    "stinger_count": lambda figures: figures("files count", role=STINGER),
     "track_count": lambda figures: figures("files count"),
     "total_length": lambda figures: figures.duration(),
-    "length_range": lambda figures: f"{figures.span('seconds', role='loop')} seconds",
+    "length_range": lambda figures: f"{figures.span('seconds', role=LOOP)} seconds",
     "bpm_range": lambda figures: f"{figures.span('bpm')} BPM",
     "loudness": lambda figures: f"{figures.span('lufs', digits=1)} LUFS",
     "sample_rate": lambda figures: f"{figures.khz()} kHz",

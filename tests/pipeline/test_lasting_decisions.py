@@ -353,7 +353,12 @@ class TestAnotherVerdictOnAReleasedLoop:
         assert not checked_tracks(released)["town"].get("notices")
         monkeypatch.setattr("checks.wrap.continuity.wrap_harmony", lambda *_: FAILED)
         if later_analysis:
-            for module in ("release.remeasure", "release.track", "pipeline.pack.results", "cutter.records"):
+            for module in (
+                "release.verification.remeasure",
+                "release.assembly.track",
+                "pipeline.pack.results",
+                "cutter.records",
+            ):
                 monkeypatch.setattr(f"{module}.ANALYSIS_VERSION", ANALYSIS_VERSION + 1)
         self.assert_it_stays_and_the_owner_is_told(released)
         edit(released / "pack.toml", "Small Tunes", "Little Tunes")

@@ -12,7 +12,7 @@ from calibration.controls import mix_voice, speech_clip
 from checks.verdict import Check
 from cutter.records import Lengths
 from pipeline.pack.settings.config import PackConfig, Track
-from release.duplicates import duplicates
+from release.assembly.duplicates import duplicates
 from tests.packs import make_pack, one_sided, run, run_json, take_clip, write_take
 from tests.pipeline.released import checked_tracks, edit, release, released_tracks, rename_take
 

@@ -14,12 +14,12 @@ from checks.table import Limits
 from checks.verdict import Check
 from cutter.records import Cut
 from release.about import About
-from release.assemble import assemble, workshop
+from release.assembly.track import make_track
+from release.assembly.track_job import TrackJob
+from release.assembly.version import assemble, workshop
 from release.facts import filled_in
 from release.manifest import CutLoop, Manifest, PlannedTrack, Selection
 from release.origin import Origin
-from release.track import make_track
-from release.track_job import TrackJob
 from release.versions import decode_manifest
 from support.files import sha256_of, write_atomically
 from support.stored import encode_stored

@@ -22,7 +22,7 @@ from pipeline.publish.plan import release_status
 from pipeline.publish.seller import published_origin
 from release.origin import Origin
 from release.previews.layout import PREVIEW_NAMES
-from release.verify import audit_release
+from release.verification.audit import audit_release
 from release.versions import read_manifest
 from tests import packs
 
@@ -248,7 +248,7 @@ def test_a_full_disk_or_a_stop_leaves_no_part_of_a_release(pack, monkeypatch):
 
     configure(pack, with_about('author = "Ash"'), TOWN, BATTLE)
     with monkeypatch.context() as patch:
-        patch.setattr("release.assemble.listing_documents", full)
+        patch.setattr("release.assembly.version.listing_documents", full)
         assert "No space left" in run("release", pack, status=2).output
     (pack / "STOP").touch()
     assert "stopped" in run("release", pack, status=1).stdout

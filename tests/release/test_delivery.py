@@ -19,13 +19,13 @@ from checks.verdict import Check
 from cutter.records import Cut
 from delivery.levels import even_lufs, gain_db_for
 from delivery.settings import Delivery
+from release.assembly.track import make_track
+from release.assembly.track_job import EarlierTrack
 from release.bundle import Bundle
 from release.manifest import Manifest, Selection
 from release.pages.documents import zip_documents
-from release.remeasure import remeasure
-from release.track import make_track
-from release.track_job import EarlierTrack
-from release.verify import AudioClaim
+from release.verification.audit import AudioClaim
+from release.verification.remeasure import remeasure
 from tests.release.making import ABOUT, job_for, loop_of, texts_of
 
 INTRO_FRAMES = 40_001

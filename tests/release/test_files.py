@@ -28,9 +28,9 @@ from delivery.finish import Settled, finish
 from delivery.formats import FORMATS
 from delivery.settings import Delivery
 from pipeline.files.outputs import software_of
+from release.assembly.track import make_track
 from release.licences import parse_licence_id
 from release.names import loop_stem, slug, stem_is_true, stem_number
-from release.track import make_track
 from release.versions import read_manifest
 from support.errors import LoopkilnError
 from tests.music import check_levels, measure_level

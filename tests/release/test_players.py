@@ -19,7 +19,7 @@ from audio.synth.score import Piece
 from cutter.records import Cut
 from delivery.formats import FORMATS
 from delivery.settings import Delivery
-from release.track import make_track
+from release.assembly.track import make_track
 from release.versions import read_manifest
 from tests.conftest import program
 from tests.release.making import job_for

@@ -16,8 +16,8 @@ from checks.verdict import Check
 from delivery.formats import FORMATS
 from release.facts import filled_in
 from release.pages.documents import zip_documents
-from release.remeasure import remeasure
-from release.verify import audit_release
+from release.verification.audit import audit_release
+from release.verification.remeasure import remeasure
 from release.versions import read_manifest
 from support.errors import LoopkilnError
 from tests.release.making import make_release
@@ -242,7 +242,7 @@ def test_after_a_change_of_analysis_only_fixed_measures_can_fault_a_file(wav, mo
 
     monkeypatch.setattr("delivery.file_checks.check_loop", other_opinion)
     assert {"wrap_click", "tempo", "key"} <= {claim for _, claim in faults_of(wav)}
-    monkeypatch.setattr("release.remeasure.ANALYSIS_VERSION", 999)
+    monkeypatch.setattr("release.verification.remeasure.ANALYSIS_VERSION", 999)
     assert not faults_of(wav)
     edit_manifest(
         wav, lambda manifest: manifest["tracks"][0]["files"][0]["measured"].update(lufs=-12.0), True

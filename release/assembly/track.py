@@ -21,10 +21,10 @@ from delivery.formats import FORMATS
 from delivery.levels import gain_db_for
 from delivery.roles import MIX, ROLES, Pieces, suffix_of, words_for
 from delivery.settings import AUDITION, Delivery
+from release.assembly.track_job import EarlierTrack, TrackJob
 from release.bundle import Bundle
 from release.manifest import AudioFile, PlannedTrack, ReleasedTrack, StoredFile
 from release.names import as_measured, key_fits, loop_stem, plain_stem, same_pulse, stem_is_true
-from release.track_job import EarlierTrack, TrackJob
 from support.errors import AudioError
 from support.files import sha256_of
 

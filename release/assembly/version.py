@@ -12,7 +12,7 @@ from release.facts import filled_in
 from release.manifest import FORMAT, MANIFEST_NAME, Manifest, StoredFile
 from release.names import slug
 from release.pages.documents import listing_documents, zip_documents
-from release.verify import audit_release
+from release.verification.audit import audit_release
 from support.errors import LoopkilnError
 from support.files import write_atomically
 from support.stored import encode_stored

@@ -1,4 +1,4 @@
-"""What `release.track` is told of a track. Nothing heavy is imported here."""
+"""What `release.assembly.track` is told of a track. Nothing heavy is imported here."""
 
 from dataclasses import dataclass
 from pathlib import Path

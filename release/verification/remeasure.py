@@ -23,7 +23,7 @@ from delivery.levels import moved_by
 from delivery.roles import LOOP, MIX, ROLES
 from release.bundle import MAX_AUDIO_BYTES, UnreadableError
 from release.names import key_fits, same_pulse, stem_is_true
-from release.verify import AudioClaim, BrokenClaim
+from release.verification.audit import AudioClaim, BrokenClaim
 from support.errors import AudioError
 
 # Decoders on two machines differ by far less, and a listing shows tenths.

@@ -1,0 +1,1 @@
+"""Makes a version's folder: each track's files, and then the zips."""

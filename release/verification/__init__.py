@@ -1,0 +1,1 @@
+"""Compares a release with what its manifest claims."""
