@@ -21,6 +21,7 @@ class Span:
 
     @property
     def frames(self) -> int:
+        """Its length."""
         return self.end_frame - self.start_frame
 
 

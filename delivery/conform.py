@@ -1,4 +1,4 @@
-"""Bringing a track's pieces to the rate and channels that are asked for, so that they still join."""
+"""Brings a track's pieces to the rate and channels that are asked for, so that they still join."""
 
 import numpy as np
 import soxr
@@ -21,7 +21,7 @@ CONTEXT_FRAMES = 8192
 
 
 def mixed_down(clip: Clip) -> Clip:
-    """Mono and stereo stay as they are. Godot imports nothing wider."""
+    """Mixes surround sound down to stereo, since Godot imports nothing wider. Mono and stereo stay."""
     if clip.channels <= 2:
         return clip
     shares = np.array([_SHARES[channel] for channel in _LAYOUTS[clip.channels]], np.float32)
@@ -29,7 +29,7 @@ def mixed_down(clip: Clip) -> Clip:
 
 
 def resample_loop(loop: Clip, rate: int) -> Clip:
-    """The ratio is that of the two whole lengths, so the result repeats exactly as the loop did."""
+    """Resamples a loop by the ratio of two whole lengths, so that the result still repeats exactly."""
     if loop.rate == rate:
         return loop
     wrapped = np.pad(loop.samples, ((0, 0), (CONTEXT_FRAMES, CONTEXT_FRAMES)), mode="wrap")
@@ -37,7 +37,7 @@ def resample_loop(loop: Clip, rate: int) -> Clip:
 
 
 def resample_intro(intro: Clip, loop: Clip, rate: int) -> Clip:
-    """Silence fills it up to whole loops, so that its samples fall in step with the loop's."""
+    """Resamples an intro in step with its loop, by filling it up with silence to whole loops."""
     if loop.rate == rate:
         return intro
     rounds, frames = -(-intro.frames // loop.frames), _frames_at(loop, rate)
@@ -48,6 +48,7 @@ def resample_intro(intro: Clip, loop: Clip, rate: int) -> Clip:
 
 
 def resample_ending(ending: Clip, loop: Clip, rate: int) -> Clip:
+    """Resamples an ending as it follows its loop."""
     if loop.rate == rate:
         return ending
     last = loop.samples.take(range(-CONTEXT_FRAMES, 0), axis=1, mode="wrap")

@@ -9,6 +9,7 @@ import soundfile
 from audio.synth.render import Faults, synthesise_take
 from audio.synth.score import Piece, StyleName
 from calibration.controls import mix_voice, speech_clip
+from delivery.roles import STINGER
 from pipeline.pack.create import write_config
 from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.settings.config import Track
@@ -32,6 +33,8 @@ ABOUT = About(
 
 @dataclass(frozen=True)
 class DemoTrack:
+    """One of the demo's tracks, and how the synthesiser is to play it."""
+
     track: Track
     style: StyleName
     tonic: int
@@ -45,7 +48,7 @@ TRACKS = (
     ),
     DemoTrack(Track("arcade", "Extra Life", bpm=132, key="C major", metre="4/4"), "chiptune", 0),
     DemoTrack(Track("cave", "Still Water", key="D minor"), "ambient", 2),
-    DemoTrack(Track("victory", "Victory", bpm=132, key="C major", kind="stinger"), "chiptune", 0),
+    DemoTrack(Track("victory", "Victory", bpm=132, key="C major", kind=STINGER), "chiptune", 0),
 )
 # For each take of a track: its tempo over the prompted one, and its other faults.
 TAKES = (
@@ -66,6 +69,7 @@ def open_demo_pack(root: Path) -> Pack:
 
 
 def write_takes(pack: Pack, workers: Workers) -> None:
+    """Synthesises the takes that the demo's pack still lacks."""
     wanted = [
         (demo, index, pack.takes_of(demo.track.id) / f"take_{index + 1}.flac")
         for demo in TRACKS

@@ -16,7 +16,7 @@ PARTIAL_FILE_GLOB = f".{'[0-9a-f]' * 12}.part"
 
 
 def audio_files(folder: Path) -> list[Path]:
-    """The audio files directly in a folder, by name. Hidden files and notes are passed over."""
+    """Lists the audio files directly in a folder, by name. Hidden files and notes are passed over."""
     return sorted(
         (
             path
@@ -28,24 +28,25 @@ def audio_files(folder: Path) -> list[Path]:
 
 
 def name_as_text(path: Path) -> str:
-    """The file's name, with bytes that are not UTF-8 spelt out, so that it can be stored and shown."""
+    """Gives a file's name with any bytes that are not UTF-8 spelt out, so that it can be stored and shown."""
     return path.name.encode(errors="backslashreplace").decode().replace("\\udc", "%")
 
 
 def sha256_of(path: Path) -> str:
+    """Hashes a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """`durable=False` skips the wait for the disk, for files that can be rebuilt."""
+    """Writes a file whole or not at all. One that can be rebuilt need not be `durable`, and is quicker."""
     with written_atomically(path, durable=durable) as file:
         file.write(data)
 
 
 @contextmanager
 def written_atomically(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once the block has ended well."""
+    """Opens a file that takes the place of `path` only once the block has ended well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(6).hex()}.part")
     try:

@@ -14,16 +14,19 @@ Record = TypeVar("Record")
 
 @dataclass(frozen=True)
 class _Versioned:
+    """The one field that every stored file has."""
+
     format: int
 
 
 def encode_stored(record: object) -> bytes:
+    """Encodes a record as indented JSON."""
     plain_number = methodcaller("item")  # for numpy's scalars
     return msgspec.json.format(msgspec.json.encode(record, enc_hook=plain_number)) + b"\n"
 
 
 def decode_stored(data: bytes, where: object, readers: Mapping[int, Callable[[Any], Record]]) -> Record:
-    """`readers` make today's record of the parsed JSON, one for each format."""
+    """Reads a stored file. `readers` make today's record of the parsed JSON, one for each format."""
     try:
         fields = msgspec.json.decode(data.decode("utf-8-sig"))
         if (stated := msgspec.convert(fields, _Versioned).format) not in readers:
@@ -34,7 +37,7 @@ def decode_stored(data: bytes, where: object, readers: Mapping[int, Callable[[An
 
 
 def convert_strictly(fields: Any, kind: type[Record]) -> Record:
-    """Refuses unknown keys, since what a misspelt one holds would be lost at the next write."""
+    """Makes a record, and refuses unknown keys: what a misspelt one holds would be lost at the next write."""
     record = msgspec.convert(fields, kind)
     for key in _unknown_keys(fields, msgspec.to_builtins(record), "$"):
         raise ValueError(f"unknown key at `{key}`")

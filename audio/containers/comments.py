@@ -18,7 +18,7 @@ SPACER = b"LOOPED=1"
 
 
 def labelling(label: Label) -> Edit:
-    """RPG Maker would obey a title that spelt out a loop tag in capitals."""
+    """Gives the edit that replaces all comments. RPG Maker would obey a title that spelt out a loop tag."""
     tags = label.tags
     named = {"SOFTWARE": tags.software, "TITLE": tags.title, "ARTIST": tags.artist}
     named |= {"LICENSE": tags.licence, "COPYRIGHT": tags.copyright, "COMMENT": tags.comment}
@@ -31,7 +31,7 @@ def labelling(label: Label) -> Edit:
 
 
 def pointing(loop: Span) -> Edit:
-    """The points come first, where RPG Maker looks for them."""
+    """Gives the edit that replaces the loop points. They come first, where RPG Maker looks for them."""
 
     def edit(comments: list[bytes]) -> list[bytes]:
         others = [comment for comment in comments if not LOOP_COMMENT.match(comment)]
@@ -42,7 +42,7 @@ def pointing(loop: Span) -> Edit:
 
 
 def edited(block: bytes, edit: Edit) -> bytes:
-    """`block` is a vendor string, the comments, and anything after them."""
+    """Edits a block, which is a vendor string, the comments, and anything after them."""
     at = head = 4 + struct.unpack_from("<I", block)[0]
     comments = []
     for _ in range(struct.unpack_from("<I", block, head)[0]):

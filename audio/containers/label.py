@@ -8,7 +8,7 @@ from audio.records import Pulse, Span
 
 @dataclass(frozen=True)
 class Tags:
-    """Empty ones are left out. `software` is short and ours: see `audio.containers.comments`."""
+    """A file's text tags. Empty ones are left out. `software` is short and ours: see `comments`."""
 
     title: str = ""
     artist: str = ""
@@ -19,13 +19,16 @@ class Tags:
 
     @property
     def terms(self) -> str:
-        """For formats that have one tag for both."""
+        """The copyright and the licence together, for formats that have one tag for both."""
         return "; ".join(filter(None, (self.copyright, self.licence)))
 
 
 @dataclass(frozen=True)
 class Label:
-    """`loop` is None in a file that plays once. `pulse` is given only if the whole file is bars of it."""
+    """All that a file says of itself.
+
+    `loop` is None in a file that plays once. `pulse` is given only if the whole file is bars of it.
+    """
 
     tags: Tags
     loop: Span | None = None
@@ -33,10 +36,10 @@ class Label:
 
 
 def label_for(tags: Tags, loop: Span | None, bar_pulse: Pulse | None) -> Label:
-    """Engines count beats from a file's first frame, and an intro need not be whole beats."""
+    """Makes a file's label. One with an intro gets no tempo: engines count beats from the first frame."""
     return Label(tags, loop, bar_pulse if loop and not loop.start_frame else None)
 
 
 def one_line(text: str) -> str:
-    """Also drops the lone surrogates that stand for a file name's undecodable bytes."""
+    """Flattens text to one line, without the lone surrogates that stand for undecodable bytes."""
     return re.sub(r"[\x00-\x20\x7f\ud800-\udfff]+", " ", text).strip()

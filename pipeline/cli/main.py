@@ -33,6 +33,8 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    """The commands, each imported only when it is run, and with expected errors turned into one line."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -77,6 +79,7 @@ def loopkiln() -> None:
 
 
 def main() -> None:
+    """Runs the command line."""
     tune_libraries()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""The audio files that a command line names."""
+"""Finds the audio files that a command line names."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,12 @@ AUDIO_SIGNATURES = (b"OggS", b"fLaC", b"ID3", b"RF64", b"caff")
 
 
 def expand(paths: Iterable[Path], *, leave_out: Path | None = None) -> list[Path]:
-    """A folder stands for all the audio files under it. A file that is named twice counts once."""
+    """Lists the files named, and all audio under the folders named. One that is named twice counts once."""
     return [file for files in grouped(paths, leave_out=leave_out).values() for file in files]
 
 
 def size_of(path: Path) -> int:
-    """For starting on the largest files, so that the cores finish together. 0 if it cannot be read."""
+    """Gives a file's size, or 0 if it cannot be read."""
     try:
         return path.stat().st_size
     except OSError:
@@ -28,7 +28,7 @@ def size_of(path: Path) -> int:
 
 
 def grouped(paths: Iterable[Path], *, leave_out: Path | None = None) -> dict[Path, list[Path]]:
-    """The files of each subfolder under that subfolder, and every other file under its own path."""
+    """Groups the files of each subfolder under that subfolder, and every other file under its own path."""
     groups: dict[Path, list[Path]] = {}
     seen: set[Path] = set()
     for path in paths:
@@ -46,7 +46,7 @@ def grouped(paths: Iterable[Path], *, leave_out: Path | None = None) -> dict[Pat
 
 
 def passed_over(paths: Iterable[Path]) -> list[str]:
-    """A line for each file in these folders that looks like audio, and that `expand` leaves out."""
+    """Words a line for each file in these folders that looks like audio, and that `expand` leaves out."""
     named = list(paths)
     return [
         f"{file}: passed over: {reason}"

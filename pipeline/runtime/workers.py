@@ -1,4 +1,4 @@
-"""One single-threaded process for each core."""
+"""Spreads work over one single-threaded process for each core."""
 
 import atexit
 import gc
@@ -28,18 +28,22 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(64 << 20), "MALLOC_TRIM_THRES
 
 
 def tune_libraries() -> None:
-    """To be called before numpy is imported. Workers inherit it."""
+    """Holds each library to one thread. It must be called before numpy is imported; workers inherit it."""
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1") | KEEP_FREED_MEMORY)
 
 
 def available_cores() -> int:
+    """Counts the cores that this process may use."""
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
 class Elsewhere:
-    """Work given by its name, as "module:function", so that only the workers import what it needs."""
+    """A function given by its name, as "module:function", so that only the workers import what it needs.
+
+    The workers then start 0.15 s sooner, and a command with nothing to do never imports numpy or PyAV.
+    """
 
     name: str
 
@@ -48,7 +52,7 @@ class Elsewhere:
 
 
 class Workers:
-    """Processes start when first needed and serve every later `map`, so models load once."""
+    """A pool of processes. They start when first needed and serve every later `map`, so models load once."""
 
     def __init__(self, jobs: int | None = None, stop: Stop | None = None, progress: Progress = no_progress):
         self.jobs = jobs or min(available_cores(), MOST_JOBS)
@@ -66,13 +70,13 @@ class Workers:
     def map(
         self, label: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[tuple[Item, Result]]:
-        """Pairs as they finish. Once a stop is asked for, no more items start: compare the counts."""
+        """Yields each item with its result as it finishes. After a stop no more start: compare the counts."""
         return self.drain(label, work, deque(items))
 
     def drain(
         self, label: str, work: Callable[[Item], Result], waiting: deque[Item]
     ) -> Iterator[tuple[Item, Result]]:
-        """The same, for a queue that the caller may add to after each pair."""
+        """Does as `map` does, for a queue that the caller may add to after each result."""
         if not waiting:
             return
         total, alone = len(waiting), self.jobs == 1 or (len(waiting) == 1 and not self._pool)

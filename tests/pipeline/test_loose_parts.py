@@ -178,3 +178,42 @@ def test_extend_is_the_album_version_with_more_repeats(album, tmp_path):
     for target in (output, source):
         assert run("extend", source, "--minutes", 1, "--out", target).exit_code == 2
     assert output.read_text() == "theirs"
+
+
+def test_a_long_ogg_is_the_same_every_time_and_is_checked_at_its_own_level(album, tmp_path):
+    path, options = write_take(tmp_path / "a.flac", album[0]), ["--minutes", 0.5, "--lufs", -38]
+    reports = [run_json("extend", path, *options, "--out", tmp_path / name) for name in ("b.ogg", "c.ogg")]
+    assert (tmp_path / "b.ogg").read_bytes() == (tmp_path / "c.ogg").read_bytes()
+    (status, report), written = reports[0], decode(tmp_path / "b.ogg").clip
+    loop = written.samples[:, report["cut"]["start_frame"] : report["cut"]["end_frame"]]
+    assert status == 0
+    assert report["checks"]["rms"]["value"] == pytest.approx(10 * np.log10(np.mean(loop**2)), abs=0.05)
+    assert report["checks"]["rms"]["value"] < -35
+
+
+def test_stored_points_that_fail_are_followed_by_extend_and_reported_by_tag(album, tmp_path):
+    (clip, frames), path = album, write_take(tmp_path / "a.flac", album[0])
+    points = Span(3 * RATE, 3 * RATE + frames - RATE // 10)
+    path.write_bytes(FORMATS["flac"].with_points(path.read_bytes(), points))
+    status, report = run_json("extend", path, "--minutes", 0.5, "--out", tmp_path)
+    assert Span(report["cut"]["start_frame"], report["cut"]["end_frame"]) == points
+    assert (status, report["checks"]["wrap_beat"]["status"]) == (1, "fail")
+    result = run("tag", path, "--out", tmp_path / "tagged", "--jobs", 1)
+    assert f"LOOPSTART={points.start_frame} LOOPLENGTH={points.frames} were replaced" in result.stdout
+    assert decode(tmp_path / "tagged" / "a.flac").loop_points.frames == frames < clip.frames
+
+
+def test_a_new_cut_removes_the_parts_of_the_old_one_and_nothing_else(take, tmp_path):
+    cut(take, "--out", tmp_path, "--ending", "--alternatives", 2)
+    write_take(tmp_path / "a_intro.wav")
+    cut(take, "--out", tmp_path, "--start", 5)
+    names = ["a.wav", "a_alt2.wav", "a_alt2_ending.wav", "a_intro.wav"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == names
+
+
+@pytest.mark.parametrize("command", ["cut", "tag"])
+def test_files_that_are_written_beside_their_takes_are_not_taken_for_takes(album, command, tmp_path):
+    write_take(tmp_path / "a.wav", album[0])
+    for _ in range(2):
+        assert run(command, tmp_path, "--out", tmp_path, "--jobs", 1).exit_code == 0
+        assert sorted(path.name for path in tmp_path.iterdir()) == ["a.wav", "a_2.wav"]

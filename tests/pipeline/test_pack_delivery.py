@@ -28,3 +28,15 @@ def test_a_loop_and_a_stinger_are_levelled_alike_and_a_new_part_is_a_new_version
     kept, added = released_tracks(root)["town"]["files"]
     assert (kept, added["name"]) == (town, "01_town_with_intro.flac")
     assert verify(root).exit_code == 0
+
+
+def test_the_limits_on_level_move_with_the_level_that_is_asked_for(tmp_path):
+    root = make_pack(tmp_path, {"town/a.flac": take_clip()}, '[delivery]\nformats = ["wav"]\nrate = 24000\n')
+    edit(config := root / "pack.toml", "bpm = 128\n", "bpm = 128\nallow_voices = true\n")
+    release(root, "--no-preview")
+    edit(config, "[delivery]", "[delivery]\nlufs = -38")
+    release(root, "--no-preview")
+    (file,) = released_tracks(root)["town"]["files"]
+    assert file["measured"]["lufs"] == pytest.approx(-38, abs=0.05)
+    assert file["measured"]["checks"]["rms"]["value"] < -30
+    assert verify(root).exit_code == 0
