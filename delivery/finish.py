@@ -99,9 +99,10 @@ class _Finisher:
             new = (file for file in files if file.encoding not in self.settled.files)
             if (excess_db := max((f.report.true_peak_dbtp - CEILING_DBTP for f in new), default=0)) <= 0:
                 return files
-            lowered_db = round(gain_db - excess_db - 0.1 * 2**attempt, 3)
             by_rule_db = self._gain_db(format, first_gain_db)
-            gain_db = by_rule_db if by_rule_db < gain_db else lowered_db
+            # Files that buyers have give way to a new part with a higher peak, which the rule allows for.
+            gives_way = by_rule_db < gain_db and files[0].encoding in self.settled.files
+            gain_db = by_rule_db if gives_way else round(gain_db - excess_db - 0.1 * 2**attempt, 3)
         raise AudioError(f"it stays over {CEILING_DBTP} dBTP after {CEILING_PASSES} encodings")
 
     def _gain_db(self, format: str, first_gain_db: float | None = None) -> float:

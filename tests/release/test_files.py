@@ -40,7 +40,8 @@ from tests.release.making import job_for, loop_of
 def finished(format, loop, gain_db, tags, check):
     """Judged by `check` alone, since test tones are not music."""
 
-    arrangement, settled = Arrangement(lambda: loop, Cut(0, loop.frames)), Settled(gains_db={format: gain_db})
+    arrangement = Arrangement(lambda: loop, Cut(0, loop.frames))
+    settled = Settled(gains_db={} if gain_db is None else {format: gain_db})
     with patch("delivery.finish.check_file", lambda clip, *_: check(clip)):
         (file,) = finish(arrangement, Delivery(formats=(format,), rate=None), Limits(), ["loop"], settled)
     data = FORMATS[format].labelled(file.encoding.data, Label(tags, file.encoding.loop))
