@@ -132,7 +132,7 @@ def test_a_bad_setting_gets_one_line_before_any_work(take, tmp_path, options):
 def test_tag_changes_nothing_but_the_points(album, format, tmp_path, ffmpeg):
     (clip, frames), row, path = album, FORMATS[format], tmp_path / f"a.{format}"
     theirs = [b"X=" + b"y" * 50, b"ARTIST=One", b"ARTIST=Two", b"LOOP_END=5", b"COVER=" + b"z" * 140_000]
-    data, edit = row.encode([clip], 16 if row.is_lossless else 6), {"ogg": ogg, "flac": flac}.get(format)
+    data, edit = row.encode([clip], 0, 16 if row.is_lossless else 6), {"ogg": ogg, "flac": flac}.get(format)
     path.write_bytes(edit.with_comments(data, lambda _: theirs) if edit else data + b"note\4\0\0\0mine")
     status, (entry,) = run_json("tag", path, "--out", tmp_path / "out")
     copy = tmp_path / "out" / path.name
