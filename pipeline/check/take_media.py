@@ -23,14 +23,14 @@ INK, SHADES = (226, 104, 36), 16
 
 
 def write_take_media(files: LoopFiles, take: Clip, loop: Clip) -> None:
-    """The loop's own file must have been written."""
+    """Writes the wrap's sound and picture, and the take's levels. The loop's file must be there."""
     write_atomically(files.wrap_audio, wrap_wav(files.loop), durable=False)
     write_atomically(files.wrap_picture, wrap_spectrogram_png(loop), durable=False)
     write_atomically(files.waveform, levels(take), durable=False)
 
 
 def wrap_wav(loop_path: Path) -> bytes:
-    """The end joined to the start. A page on disk cannot repeat a file with no gap, but it can play this."""
+    """Joins the loop's end to its start, for a page on disk, which cannot repeat a file with no gap."""
     joined = io.BytesIO()
     with loop_path.open("rb") as file, wave.open(file) as loop, wave.open(joined, "wb") as wrap:
         wrap.setparams(loop.getparams())
@@ -42,6 +42,7 @@ def wrap_wav(loop_path: Path) -> bytes:
 
 
 def wrap_spectrogram_png(loop: Clip) -> bytes:
+    """Draws the spectrogram of the seconds on each side of the wrap."""
     width, height = SPECTROGRAM_SIZE
     size = 1 << round(np.log2(WINDOW_S * loop.rate))
     side = min(round(WRAP_SIDE_S * loop.rate), loop.frames)
@@ -61,7 +62,7 @@ def wrap_spectrogram_png(loop: Clip) -> bytes:
 
 
 def levels(take: Clip) -> bytes:
-    """The take's RMS level from start to end, a byte for each column, where 255 is the loudest."""
+    """Returns the take's RMS level from start to end, a byte for each column, where 255 is the loudest."""
     count = min(WAVEFORM_COLUMNS, take.frames)
     columns = take.samples[:, : take.frames // count * count].reshape(take.channels, count, -1)
     level = np.sqrt(np.vecdot(columns, columns).sum(axis=0))

@@ -1,11 +1,12 @@
 """Options and output that commands share. Results go to standard output, all else to standard error."""
 
+import json
 import os
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,6 +26,7 @@ class Number(click.FloatRange):
     name = "number"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Returns the number that was typed."""
         number = super().convert(value, param, ctx)
         if number != number:
             self.fail(f"{value!r} is not a number.", param, ctx)
@@ -48,15 +50,14 @@ _CONTROL_CHARACTERS = {code: "?" for code in [*range(32), *range(127, 160)] if c
 
 
 def say(text: str = "", colour: str | None = None, *, err: bool = False) -> None:
-    """Control characters in a user's text never reach the terminal."""
+    """Prints a line. Control characters in a user's text never reach the terminal."""
     printable = text.translate(_CONTROL_CHARACTERS)
     # Progress bars replace sys.stderr to keep lines above them, and click's `err` would write around that.
     click.echo(click.style(printable, fg=colour) if colour else printable, sys.stderr if err else None)
 
 
 def print_json(result: object) -> None:
-    import json
-
+    """Prints a command's result as JSON."""
     plain = msgspec.to_builtins(
         result, enc_hook=lambda odd: str(odd) if isinstance(odd, Path) else float(odd)
     )
@@ -64,21 +65,23 @@ def print_json(result: object) -> None:
 
 
 def finish(all_well: bool, *, could_work: bool = True) -> NoReturn:
+    """Ends the command with the exit status that its outcome calls for."""
     sys.exit(COULD_NOT_WORK if not could_work else ALL_WELL if all_well else SOMETHING_FAILED)
 
 
 def command_line(*words: object) -> str:
-    """A loopkiln command, quoted for this system's shell."""
+    """Returns a loopkiln command, quoted for this system's shell."""
     arguments = ["loopkiln", *map(str, words)]
     return subprocess.list2cmdline(arguments) if os.name == "nt" else shlex.join(arguments)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each label, on a terminal only."""
+    """Shows one progress bar for each label, on a terminal only."""
     if not sys.stderr.isatty():
         yield no_progress
         return
+    # 0.05 s, which a run with no terminal need not spend.
     from rich import progress
     from rich.console import Console
 
@@ -117,14 +120,17 @@ def working_on(root: Path, command: str, jobs: int | None, max_minutes: float | 
             with progress_bars() as progress, Workers(jobs, stop, progress) as workers:
                 yield workers
         finally:
-            # A pack that cannot be read is the next command's to report, and must not hide this one's result.
-            with suppress(LoopkilnError):
+            # A full disk or a damaged pack must not hide the command's own result, or be said twice.
+            try:
                 renew_report(root)
+            except (LoopkilnError, OSError) as error:
+                if not isinstance(sys.exception(), LoopkilnError):
+                    say(f"report.html could not be renewed: {error}", "yellow", err=True)
 
 
 @contextmanager
 def batch_workers(jobs: int | None) -> Iterator[Workers]:
-    """The same, for a command that has no pack."""
+    """Gives a command that has no pack its stop conditions, progress bars and workers."""
     with (
         stop_on_signals(Stop()) as stop,
         progress_bars() as progress,
@@ -134,6 +140,7 @@ def batch_workers(jobs: int | None) -> Iterator[Workers]:
 
 
 def say_passed_over(paths: Iterable[Path]) -> None:
+    """Names what lay in the given folders and was not taken for audio."""
     from pipeline.files.sources import passed_over
 
     for line in passed_over(paths):

@@ -1,11 +1,12 @@
-"""`loopkiln pick`."""
+"""The `loopkiln pick` command: the owner's decisions, from the command line."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from cutter.records import NO_STEERING, Steering, wrap_word
+from cutter.records import NO_STEERING, Cut, Steering, wrap_word
 from pipeline.cli.common import (
     Number,
     command_line,
@@ -20,7 +21,7 @@ from support.english import counted
 from support.errors import LoopkilnError
 
 if TYPE_CHECKING:
-    from pipeline.pack.state import TakeState
+    from pipeline.pack.state import PackState, TakeState, TrackState
 
 
 @click.command(short_help="Overrule the pick, steer its cut, reject a take, or record that you listened.")
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 @click.option("--listened", is_flag=True, help="Record that you listened to exactly this loop.")
 @click.option("--all", "every_track", is_flag=True, help="With --listened and no TRACK: every track's pick.")
 @click.option("--waive", multiple=True, metavar="CHECK", help="With --listened: overrule this failed check.")
-@click.option("--auto", is_flag=True, help="Forget your pick for TRACK.")
+@click.option("--auto", is_flag=True, help="Forget your pick, cuts, listening and waivers for TRACK.")
+@click.option("--undo", "undoes", is_flag=True, help="Take back the last decision about TRACK.")
 @click.option("--recut", is_flag=True, help="Let go of TRACK's released, steered or approved cut.")
 @click.option("--start", "start_s", type=Number(min=0), metavar="S", help="Start on a bar near this time.")
 @click.option("--end", "end_s", type=Number(min=0), metavar="S", help="End on a bar near this time.")
@@ -49,6 +51,7 @@ def pick(
     every_track: bool,
     waive: tuple[str, ...],
     auto: bool,
+    undoes: bool,
     recut: bool,
     start_s: float | None,
     end_s: float | None,
@@ -69,11 +72,13 @@ def pick(
       loopkiln pick my-pack town --start 12 --bars 16
       loopkiln pick my-pack --all --listened
     """
+    # Here, so that `--help` does not spend 0.1 s on them.
     from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import pack_json, say_track, say_tracks, track_json
     from pipeline.pack.folder import Pack
-    from pipeline.review.pick import PickRequest, approve_all, decide, find_take
-    from pipeline.review.report.page import refuse_foreign_report, write_report
+    from pipeline.pack.picks_file import write_picks
+    from pipeline.pack.survey import survey
+    from pipeline.review.pick import PickRequest, decide, find_take, undo
 
     try:
         steering = Steering(start_s, end_s, bars, exact)
@@ -84,6 +89,7 @@ def pick(
         "--reject": reject,
         "--listened": listened,
         "--auto": auto,
+        "--undo": undoes,
         "steering": steers,
         "--cut": cut_number,
     }
@@ -94,7 +100,8 @@ def pick(
         "--all goes with --listened alone": every_track and (not listened or track_id or waive or recut),
         "name a TRACK, or give --all --listened": not (track_id or every_track),
         "name a TAKE": typed_take is None and (reject or not (given or recut or alternatives)),
-        "--auto goes without a TAKE": typed_take is not None and auto,
+        "--auto and --undo go without a TAKE": typed_take is not None and (auto or undoes),
+        "--undo goes without --recut": undoes and recut,
     }
     for fault in filter(faults.get, faults):
         raise click.UsageError(fault)
@@ -102,22 +109,24 @@ def pick(
     pack = Pack.open(folder)
     track_id = track_id and pack.track(track_id).id
     with working_on(pack.root, "pick", None, None) as workers:
-        refuse_foreign_report(pack)
+        lists_cuts = track_id and (cut_number or alternatives)
+        state = check_pack(pack, workers, track_ids=[track_id or ""]) if lists_cuts else survey(pack)
         if not track_id:
-            state = approve_all(pack)
-        else:
-            cut = None
-            if cut_number or alternatives:
-                state = check_pack(pack, workers, track_ids=[track_id])
-            if cut_number:
-                take = find_take(state.track(track_id), typed_take)
-                if cut_number > len(others := take.loop.alternatives if take.loop else ()):
-                    raise LoopkilnError(f"{take.name} has {counted(len(others), 'other cut')}")
-                cut = others[cut_number - 1].cut
-            if given or recut or not alternatives:
-                asked = (reject, listened, waive, auto, recut, steering if steers else None, cut)
-                state = decide(pack, PickRequest(track_id, typed_take, *asked), workers)
-        write_report(state)
+            for track in (track for track in state.tracks if track.pick):
+                state = replace(state, picks=decide(state, track, PickRequest(track.pick, listened=True)))
+            write_picks(pack, state.picks)
+        elif undoes:
+            write_picks(pack, undo(state, track := state.track(track_id)))
+            say(f"Undone: {state.picks.of(track_id).history[-1].words}.", err=True)
+        elif given or recut or not alternatives:
+            track = state.track(track_id)
+            take = find_take(track, typed_take) if typed_take or (given and not auto) else None
+            cut = (
+                _cut_of(state, track, take, steering, cut_number) if take and (steers or cut_number) else None
+            )
+            request = PickRequest(take, cut, reject, listened, waive, auto, recut)
+            write_picks(pack, decide(state, track, request))
+        state = check_pack(pack, workers, track_ids=[track_id] if track_id else [])
 
     if not track_id:
         print_json(pack_json(state)) if as_json else say_tracks(state)
@@ -130,9 +139,24 @@ def pick(
         if alternatives:
             _say_alternatives(find_take(track, typed_take), alternatives)
         if track.picked_by == "user" and not track.pick:
-            undo = command_line("pick", folder, track_id, "--auto")
-            say(f"Listen and --waive what it fails, or undo this: {undo}")
+            way_back = command_line("pick", folder, track_id, "--auto")
+            say(f"Listen and --waive what it fails, or go back to the rule: {way_back}")
     finish(track.pick is not None)
+
+
+def _cut_of(
+    state: "PackState", track: "TrackState", take: "TakeState", steering: Steering, number: int | None
+) -> Cut:
+    """Returns the take's other cut of that `number`, or else the one that `steering` leads to."""
+    from pipeline.check.take_jobs import steer_take
+
+    if track.track.is_stinger:
+        raise LoopkilnError(f"track {track.track.id} is a stinger, which has no loop to steer")
+    if not number:
+        return steer_take(take, state.pack.config.settings_of(track.track), steering)
+    if number > len(others := take.loop.alternatives if take.loop else ()):
+        raise LoopkilnError(f"{take.name} has {counted(len(others), 'other cut')}")
+    return others[number - 1].cut
 
 
 def _say_alternatives(take: "TakeState", count: int) -> None:

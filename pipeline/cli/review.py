@@ -1,4 +1,4 @@
-"""`loopkiln review`."""
+"""The `loopkiln review` command, which serves a pack's page."""
 
 import signal
 import threading

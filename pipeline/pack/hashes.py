@@ -11,12 +11,15 @@ from support.files import name_as_text, sha256_of, write_atomically
 
 
 def stamp_of(path: Path) -> str:
+    """Returns text that changes whenever the file may have."""
     stat = path.stat()
     facts = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
     return f"{path.parent.name}/{name_as_text(path)} {facts}"
 
 
 class Hashes:
+    """The hashes of a pack's files, which loops/hashes.json keeps from one run to the next."""
+
     def __init__(self, pack: Pack) -> None:
         self._path = pack.loops / "hashes.json"
         try:
@@ -26,7 +29,7 @@ class Hashes:
         self._seen: dict[str, str] = {}
 
     def of(self, path: Path) -> str | None:
-        """None where the file is absent or cannot be read."""
+        """Returns the file's hash, or None where it is absent or cannot be read."""
         try:
             stamp = stamp_of(path)
             if stamp not in self._seen:
@@ -36,11 +39,12 @@ class Hashes:
         return self._seen[stamp]
 
     def read_ahead(self, paths: Iterable[Path]) -> None:
+        """Hashes the files that are new, several at a time."""
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(self.of, [path for path in paths if self._is_new(path)]))
 
     def save(self) -> None:
-        """For the holder of the pack's lock."""
+        """Stores the hashes that were asked for. The caller holds the pack's lock."""
         if self._seen != self._saved:
             write_atomically(self._path, msgspec.json.encode(self._seen), durable=False)
             self._saved = dict(self._seen)

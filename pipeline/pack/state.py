@@ -9,7 +9,7 @@ from checks.verdict import Check, blocking
 from cutter.records import Cut, CutChoices, CutResult
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
-from pipeline.pack.picks import Choice, Listened, Picks, Pin
+from pipeline.pack.picks import Choice, Decisions, Listened, Picks, Pin
 from pipeline.pack.results import LoopFiles, TakeResult
 from pipeline.pack.settings.config import Track, TrackSettings
 from release.origin import Origin
@@ -26,8 +26,9 @@ Standing = Literal["passed", "failed", "unchecked", "outranked", "rejected", "st
 
 @dataclass(frozen=True)
 class TakeState:
-    """`result` and `voice` are None unless they are current. `pin` is set on the released take.
+    """One take of a track, with its results and what was decided about it.
 
+    `result` and `voice` are None unless they are current, and `pin` is set only on the released loop.
     `fixed_cut` is a cut that was steered, released or approved, and so is not searched for again.
     """
 
@@ -43,6 +44,7 @@ class TakeState:
     pin: Pin | None = None
     fixed_cut: Cut | None = None
     own_limits: dict[str, float] = field(default_factory=dict)
+    steered: bool = False
     rejected: bool = False
     generated: bool = False
     stale: bool = False
@@ -50,10 +52,12 @@ class TakeState:
 
     @property
     def name(self) -> str:
+        """Its file's name, as text that can be stored and shown."""
         return name_as_text(self.path)
 
     @property
     def loop(self) -> CutResult | None:
+        """Its cut and the measurements of its loop, once that has been made."""
         return self.result.loop if self.result else None
 
     @property
@@ -63,10 +67,12 @@ class TakeState:
 
     @property
     def loop_sha256(self) -> str:
+        """The hash of its loop's file, or nothing if it has none."""
         return self.result.loop_sha256 if self.result else ""
 
     @cached_property
     def checks(self) -> dict[str, Check]:
+        """Every verdict on its loop, by name: the file checks, then the voice checks."""
         if not self.loop:
             return {}
         voice = self.voice or Check("not_measured", note="voices have not been looked for")
@@ -77,6 +83,7 @@ class TakeState:
 
     @property
     def failed(self) -> list[str]:
+        """The names of the checks that it fails, waived or not."""
         return [name for name, check in self.checks.items() if check.status == "fail"]
 
     @property
@@ -86,44 +93,51 @@ class TakeState:
 
     @property
     def excused(self) -> list[str]:
-        """What a released loop fails today. It stays released, unless the owner has changed that check."""
+        """The checks that a released loop fails today, and that do not put it out.
+
+        One does put it out if the owner has since changed its limit, or withdrawn its waiver.
+        """
         if not self.pin:
             return []
         moved = [limit for limit, _ in self.own_limits.items() ^ self.pin.own_limits.items()]
-        moved += ["voice", "part_voice"] * self.pin.voices_allowed
+        moved += ["voice", "part_voice"] * self.pin.voices_allowed + list(self.pin.waived)
         if self.part_voice and self.part_voice.details["part"] not in self.pin.pieces:
             moved.append("part_voice")
         return [n for n in self.failed if n not in self.waived and not any(m.startswith(n) for m in moved)]
 
     @cached_property
     def blockers(self) -> list[str]:
+        """The checks that keep it from passing: failed or not run, and neither waived nor excused."""
         return [name for name in blocking(self.checks) if name not in (*self.waived, *self.excused)]
 
     @property
     def competes(self) -> bool:
+        """Whether it can be picked at all, whatever its checks say."""
         return not (self.rejected or self.stale or self.damaged)
 
     @property
     def is_uncut(self) -> bool:
+        """Whether it competes and has not yet been searched for a loop."""
         return self.competes and self.sha256 is not None and self.result is None
 
     @property
     def is_unfinished(self) -> bool:
-        """It has no loop only because none has been made yet."""
+        """Whether it has no loop only because none has been made yet."""
         return self.is_uncut or (self.competes and self.choices is not None)
 
     @property
     def passes(self) -> bool:
+        """Whether it competes, with a loop that no check blocks."""
         return self.competes and self.loop is not None and not self.blockers
 
     @property
     def awaits_voice(self) -> bool:
-        """Only the voice check, which has not run, stands between it and a pass."""
+        """Whether only the voice check, which has not run, stands between it and a pass."""
         return self.competes and self.voice is None and self.blockers == ["voice"]
 
     @property
     def may_pass(self) -> bool:
-        """It has failed nothing, and has checks still to run."""
+        """Whether it has failed nothing, and has checks still to run."""
         return self.awaits_voice or (self.competes and self.choices is not None)
 
     @property
@@ -149,44 +163,55 @@ TakeJob = tuple[TakeState, TrackSettings]
 
 @dataclass(frozen=True)
 class TrackState:
-    """`takes` are in the rule's order. `lost` names generated takes that are gone."""
+    """One track, with its takes in the pick rule's order. `lost` names generated takes that are gone."""
 
     track: Track
     takes: tuple[TakeState, ...]
-    choice: Choice | None = None
-    pin: Pin | None = None
+    decisions: Decisions = field(default_factory=Decisions)
     lost: tuple[str, ...] = ()
+
+    @property
+    def pin(self) -> Pin | None:
+        """The track as buyers have it, if it was ever released. Rejecting that take lets go of it."""
+        pin = self.decisions.released
+        return replace(pin, let_go=True) if pin and self.decisions.rejects(pin.take_sha256) else pin
+
+    @property
+    def rule_leader(self) -> TakeState | None:
+        """The take that would lead if the owner had picked none."""
+        return replace(self, decisions=replace(self.decisions, chosen=None)).leader
 
     @cached_property
     def decision(self) -> Choice | Pin | None:
-        """What settles the take in the rule's place."""
-        if self.choice and not self.choice.by_rule:
-            return self.choice
+        """The owner's choice or the release that settles the take in the rule's place, if any does."""
+        choice = self.decisions.chosen
+        if choice and not choice.by_rule:
+            return choice
         # Editing the released take's prompt is asking for another.
-        if self.pin and not (self.pin.let_go or any(take.stale for take in self._holding(self.pin))):
+        if self.pin and not (self.pin.let_go or any(take.stale for take in self._copies_of(self.pin))):
             return self.pin
         # An approval keeps the rule's pick from a later rival, for as long as it passes.
-        approved = self._holding(self.choice) if self.choice else ()
-        return self.choice if any(take.competes and not take.reasons for take in approved) else None
+        approved = self._copies_of(choice) if choice else ()
+        return choice if any(take.competes and not take.reasons for take in approved) else None
 
     @property
     def picked_by(self) -> Literal["rule", "user", "release"]:
+        """Who settled the track's take and cut."""
         if isinstance(self.decision, Pin):
-            return "release"
+            return "user" if any(take.steered and not take.pin for take in self.contenders) else "release"
         return "user" if self.decision and not self.decision.by_rule else "rule"
 
     @property
     def contenders(self) -> tuple[TakeState, ...]:
-        """A chosen take has no rivals: if it fails, nothing takes its place unasked."""
-        return self._holding(self.decision) if self.decision else self.takes
+        """The takes that can become the pick. A chosen one has no rivals, even if it fails."""
+        return self._copies_of(self.decision) if self.decision else self.takes
 
     @property
     def is_against_the_rule(self) -> bool:
         """Whether the owner chose a take or a cut that the rule would not have."""
         if (pick := self.pick) and pick.pin:
             return pick.pin.chosen_by == "publisher"
-        by_rule = replace(self, choice=None).leader
-        return self.picked_by == "user" and (bool(self.choice and self.choice.cut) or by_rule is not pick)
+        return bool(pick and pick.steered) or (self.picked_by == "user" and self.rule_leader is not pick)
 
     @property
     def notices(self) -> list[str]:
@@ -215,7 +240,7 @@ class TrackState:
 
     @cached_property
     def pick(self) -> TakeState | None:
-        """None too while a take that could still win is unchecked."""
+        """The take whose loop the track uses. There is none while one that could win is unchecked."""
         if any(take.is_uncut for take in self.contenders):
             return None
         leader = self.leader
@@ -223,13 +248,16 @@ class TrackState:
 
     @property
     def has_passing_take(self) -> bool:
+        """Whether any take passes, picked or not."""
         return any(take.passes for take in self.takes)
 
     @property
     def needs_check(self) -> bool:
+        """Whether `check` has work to do on it."""
         return any(self.standing(take) == "unchecked" for take in self.takes)
 
     def standing(self, take: TakeState) -> Standing:
+        """Where one of its takes stands, in a word."""
         if not take.competes:
             return "damaged" if take.damaged else "stale" if take.stale else "rejected"
         if take.is_uncut:
@@ -254,13 +282,16 @@ class TrackState:
             return "not checked yet"
         return "no take passes" if self.takes else "it has no takes"
 
-    def _holding(self, decision: Choice | Pin) -> tuple[TakeState, ...]:
+    def _copies_of(self, decision: Choice | Pin) -> tuple[TakeState, ...]:
         return tuple(take for take in self.takes if take.sha256 == decision.take_sha256)
 
 
 @dataclass(frozen=True)
 class PackState:
-    """`arriving` are takes still being copied, and `strays` audio under takes/ that no track owns."""
+    """A whole pack at one moment.
+
+    `arriving` are takes still being copied, and `strays` audio under takes/ that no track owns.
+    """
 
     pack: Pack
     tracks: tuple[TrackState, ...]
@@ -270,22 +301,26 @@ class PackState:
     strays: tuple[str, ...] = ()
 
     def track(self, track_id: str) -> TrackState:
+        """The state of the track with exactly that id."""
         return next(state for state in self.tracks if state.track.id == track_id)
 
     @property
     def missing(self) -> tuple[TrackState, ...]:
+        """The tracks that have no pick."""
         return tuple(track for track in self.tracks if not track.pick)
 
     def why_left_out(self, track: TrackState) -> str | None:
-        """Of a pick that the last release could not use."""
+        """Why the last release could not use the track's pick, if it could not."""
         return self.picks.left_out.get(f"{track.track.id} {track.pick.loop_sha256}") if track.pick else None
 
     def notices(self, track: TrackState) -> list[str]:
+        """What the owner should know of a track, with what the last release found."""
         why = self.why_left_out(track)
         return track.notices + [f"the last release left it out: {why}"] * bool(why)
 
     @property
     def is_complete(self) -> bool:
+        """Whether it has tracks, and each has a pick."""
         return bool(self.tracks) and not self.missing
 
 

@@ -1,80 +1,75 @@
-"""The `pick` stage: what each of the owner's decisions does to picks.json."""
+"""What each of the owner's decisions does to picks.json, and how it is taken back."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import PurePath
 
-from cutter.records import Cut, Steering
-from pipeline.check.stage import check_pack
-from pipeline.pack.folder import Pack
-from pipeline.pack.ledger import Ledger
-from pipeline.pack.picks import Choice, Listened, Picks, Rejection
-from pipeline.pack.picks_file import write_picks
+from cutter.records import Cut
+from pipeline.pack.picks import Choice, Decisions, Listened, NamedTake, Picks, Step
 from pipeline.pack.results import cut_settings
 from pipeline.pack.state import PackState, TakeState, TrackState
-from pipeline.pack.survey import survey
-from pipeline.runtime.workers import Workers
+from support.english import counted
 from support.errors import LoopkilnError
 
 
 @dataclass(frozen=True)
 class PickRequest:
-    """`take` is as typed; without one, listening and steering are of the track's present pick.
+    """One decision about a track. With only a `take`, it picks that one, and with a `cut`, steers it too.
 
-    `auto` forgets the owner's pick, and `recut` lets go of any cut that is held.
+    `auto` goes back to the rule, and `recut` lets go of the track's fixed cuts.
     """
 
-    track_id: str
-    take: str | None = None
+    take: TakeState | None = None
+    cut: Cut | None = None
     reject: bool = False
     listened: bool = False
     waive: tuple[str, ...] = ()
     auto: bool = False
     recut: bool = False
-    steering: Steering | None = None
-    cut: Cut | None = None
 
 
-def decide(pack: Pack, request: PickRequest, workers: Workers, *, voices: bool = True) -> PackState:
-    """Stores the decision, and checks whatever it brings into play. The caller holds the pack's lock."""
-    state = survey(pack)
-    track = state.track(request.track_id)
-    picks = _letting_go(state.picks, track) if request.recut else state.picks
+def decide(state: PackState, track: TrackState, request: PickRequest) -> Picks:
+    """Returns the pack's decisions with this one made, and noted in the track's history."""
+    take, words, keeps_loop = request.take, "let go of its cut", False
+    decisions = _letting_go(track.decisions) if request.recut else track.decisions
     if request.auto:
-        picks = replace(picks, chosen=tuple(c for c in picks.chosen if c.track != track.track.id))
-    elif request.reject:
-        picks = _rejecting(replace(state, picks=picks), track, find_take(track, request.take))
-    elif request.steering or request.cut:
-        picks = _steering(picks, pack, track, find_take(track, request.take), request)
-    elif request.take or request.listened:
-        take = find_take(track, request.take)
-        picks = _choosing(picks, track, take, approving=request.listened)
-        picks = _listening(picks, pack, track, take, request.waive) if request.listened else picks
-    write_picks(pack, picks)
-    return check_pack(pack, workers, track_ids=[request.track_id], voices=voices)
+        decisions, words = _forgetting(decisions, track), "went back to the rule"
+    elif take and request.reject:
+        decisions, words = rejecting(decisions, take), f"rejected {take.name}"
+        keeps_loop = take not in (track.pick, *(track.contenders if track.decision else ()))
+    elif take:
+        keeps_loop = take is track.pick and not request.cut
+        decisions = _choosing(decisions, track, take, request.cut, confirms=keeps_loop and request.listened)
+        words = f"cut {take.name} again" if request.cut else f"picked {take.name}"
+        if request.listened:
+            decisions = _listening(decisions, state, track, take, request.waive)
+            words = f"kept {take.name} in spite of its checks" if request.waive else f"approved {take.name}"
+    if decisions == track.decisions:
+        return state.picks
+    return _with_step(state.picks, track, decisions, words, keeps_loop=keeps_loop and not request.recut)
 
 
-def approve_all(pack: Pack) -> PackState:
-    """Records listening to every track's present pick. The caller holds the pack's lock."""
-    state = survey(pack)
-    picks = state.picks
-    for track in state.tracks:
-        if take := track.pick:
-            picks = _listening(_choosing(picks, track, take, approving=True), pack, track, take, ())
-    write_picks(pack, picks)
-    return survey(pack)
+def ask_for_more(state: PackState, track: TrackState, count: int) -> Picks:
+    """Asks in the ledger for more takes, and returns the decisions with that noted. It needs the lock."""
+    if not track.track.genre:
+        raise LoopkilnError(f"track {track.track.id} has no genre, so no prompt: add one in pack.toml")
+    state.ledger.append(state.ledger.raised(track.track, count))
+    words = f"asked for {counted(count, 'more take')}"
+    return _with_step(state.picks, track, track.decisions, words, keeps_loop=True, more_takes=count)
 
 
-def ask_for_more(pack: Pack, track_id: str, count: int) -> PackState:
-    """For the next `generate` to make. The caller holds the pack's lock."""
-    track, ledger = pack.track(track_id), Ledger(pack)
-    if not track.genre:
-        raise LoopkilnError(f"track {track.id} has no genre, so there is no prompt: add one in pack.toml")
-    ledger.append(ledger.raised(track, count))
-    return survey(pack)
+def undo(state: PackState, track: TrackState) -> Picks:
+    """Returns the decisions without the track's last. If that asked for takes, it withdraws those unmade."""
+    record = state.picks.of(track.track.id)
+    if not record.history:
+        raise LoopkilnError(f"track {track.track.id} has no decision to undo")
+    if unmade := min(record.history[-1].more_takes, len(state.ledger.to_make(track.track))):
+        state.ledger.append(state.ledger.raised(track.track, -unmade))
+    return state.picks.with_record(track.track.id, record.undone())
 
 
 def find_take(track: TrackState, typed: str | None) -> TakeState:
-    """By file name, by path, or by stem where that is one take's alone. None is the track's own."""
+    """Finds a take by its file's name, its path or a stem that no other has. None means the track's pick."""
     if typed is None:
         if own := track.pick or (track.contenders[0] if len(track.contenders) == 1 else None):
             return own
@@ -91,47 +86,44 @@ def find_take(track: TrackState, typed: str | None) -> TakeState:
     return found[0]
 
 
-def _rejecting(state: PackState, track: TrackState, take: TakeState) -> Picks:
-    picks, this = state.picks, (track.track.id, take.sha256)
-    holders = (
-        t.track.id for t in state.tracks if t is not track and take.sha256 in (o.sha256 for o in t.takes)
-    )
-    rejection = Rejection(track.track.id, take.name, take.sha256 or "", tuple(holders))
-    return replace(
-        picks,
-        chosen=tuple(choice for choice in picks.chosen if (choice.track, choice.take_sha256) != this),
-        rejected=picks.rejected if take.rejected else (*picks.rejected, rejection),
+def _with_step(
+    picks: Picks, track: TrackState, after: Decisions, words: str, *, keeps_loop: bool, more_takes: int = 0
+) -> Picks:
+    record = picks.of(track.track.id)
+    step = Step(datetime.now(UTC).isoformat(), words, record.decisions, keeps_loop, more_takes)
+    return picks.with_record(
+        track.track.id, replace(record, decisions=after, history=(*record.history, step))
     )
 
 
-def _steering(picks: Picks, pack: Pack, track: TrackState, take: TakeState, request: PickRequest) -> Picks:
-    from pipeline.check.take_jobs import steer_take
-
-    if track.track.is_stinger:
-        raise LoopkilnError(f"track {track.track.id} is a stinger, which has no loop to steer")
-    picks, settings = _choosing(picks, track, take), pack.config.settings_of(track.track)
-    cut = steer_take(take, settings, request.steering) if request.steering else request.cut
-    return replace(picks, chosen=(*picks.chosen[:-1], replace(picks.chosen[-1], cut=cut)))
+def rejecting(decisions: Decisions, take: TakeState) -> Decisions:
+    """Returns the decisions with the take put out, and no longer the owner's pick."""
+    is_chosen = decisions.chosen and decisions.chosen.take_sha256 == take.sha256
+    added = () if take.rejected else (NamedTake(take.name, take.sha256 or ""),)
+    chosen = None if is_chosen else decisions.chosen
+    return replace(decisions, chosen=chosen, rejected=decisions.rejected + added)
 
 
-def _choosing(picks: Picks, track: TrackState, take: TakeState, *, approving: bool = False) -> Picks:
-    """The choice comes last in `chosen`. To approve the present pick is not to choose it."""
+def _choosing(
+    decisions: Decisions, track: TrackState, take: TakeState, cut: Cut | None, *, confirms: bool
+) -> Decisions:
+    """Makes the take the owner's pick. An approval that `confirms` the present pick does not choose it."""
     if take.stale or take.damaged or not take.sha256:
         raise LoopkilnError(f"{take.name} cannot be picked: {take.reasons[0]}")
-    track_id, confirms = track.track.id, approving and take is track.pick
     if confirms and track.decision:
-        return picks
-    cuts = (c.cut for c in picks.chosen if (c.track, c.take_sha256) == (track_id, take.sha256))
-    choice = Choice(track_id, take.name, take.sha256, next(cuts, None), by_rule=confirms)
+        return decisions
     return replace(
-        picks,
-        chosen=(*(other for other in picks.chosen if other.track != track_id), choice),
-        rejected=tuple(r for r in picks.rejected if (r.track, r.take_sha256) != (track_id, take.sha256)),
+        decisions,
+        chosen=Choice(take.name, take.sha256, by_rule=confirms),
+        rejected=tuple(other for other in decisions.rejected if other.take_sha256 != take.sha256),
+        steered=decisions.steered | ({take.sha256: cut} if cut else {}),
     )
 
 
-def _listening(picks: Picks, pack: Pack, track: TrackState, take: TakeState, waive: tuple[str, ...]) -> Picks:
-    """Records that the take's present loop was heard, keeping what was waived for it before."""
+def _listening(
+    decisions: Decisions, state: PackState, track: TrackState, take: TakeState, waive: tuple[str, ...]
+) -> Decisions:
+    """Records that the owner listened to the take's loop, keeping what was waived for it before."""
     if not take.loop:
         raise LoopkilnError(f"{take.name} has no loop to listen to: {'; '.join(take.reasons) or 'run check'}")
     for name in waive:
@@ -139,21 +131,29 @@ def _listening(picks: Picks, pack: Pack, track: TrackState, take: TakeState, wai
             failed = ", ".join(take.failed) or "none"
             raise LoopkilnError(f"{take.name} has no failed check {name!r}. It fails: {failed}")
     waived = tuple(name for name in take.failed if name in (*take.waived, *waive))
-    is_steered = track.choice is not None and track.choice.cut == take.loop.cut
-    cut_with = None if take.pin or is_steered else cut_settings(pack.config.settings_of(track.track))
+    is_fixed = take.pin or take.sha256 in decisions.steered
+    cut_with = None if is_fixed else cut_settings(state.pack.config.settings_of(track.track))
     mark = Listened(take.loop_sha256, waived, take.sha256 or "", take.loop.cut, cut_with)
     others = (
-        other for other in picks.listened if not other.is_of(take.loop_sha256, take.sha256, take.loop.cut)
+        old for old in decisions.listened if not old.is_of(mark.loop_sha256, take.sha256, take.loop.cut)
     )
-    return replace(picks, listened=(*others, mark))
+    return replace(decisions, listened=(*others, mark))
 
 
-def _letting_go(picks: Picks, track: TrackState) -> Picks:
-    """Of every cut that is held for the track: released, steered or approved."""
-    track_id, held = track.track.id, {take.sha256 for take in track.takes}
+def _forgetting(decisions: Decisions, track: TrackState) -> Decisions:
+    """Drops the owner's pick, cuts, listening and waivers. A released loop that returns keeps its own."""
+    pin = track.pin if track.pin and not any(take.pin for take in track.contenders) else None
+    kept = tuple(
+        m for m in decisions.listened if pin and not pin.let_go and m.is_of("", pin.take_sha256, pin.cut)
+    )
+    return replace(decisions, chosen=None, steered={}, listened=kept)
+
+
+def _letting_go(decisions: Decisions) -> Decisions:
+    """Frees the track's released, steered and approved cuts, so that its takes are searched again."""
     return replace(
-        picks,
-        released=tuple(replace(p, let_go=True) if p.track == track_id else p for p in picks.released),
-        chosen=tuple(replace(c, cut=None) if c.track == track_id else c for c in picks.chosen),
-        listened=tuple(replace(m, cut_with=None) if m.take_sha256 in held else m for m in picks.listened),
+        decisions,
+        released=replace(decisions.released, let_go=True) if decisions.released else None,
+        steered={},
+        listened=tuple(replace(mark, cut_with=None) for mark in decisions.listened),
     )

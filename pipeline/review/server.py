@@ -14,6 +14,7 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from calibration.plot import plot_svg
+from pipeline.review.audition import audition_wav
 from pipeline.review.decisions import PageRequest
 from pipeline.review.report.page import page_html, page_script
 from pipeline.review.session import Session
@@ -27,7 +28,7 @@ THREADS = 8
 
 
 def serve(session: Session, port: int, on_ready: Callable[[str], None]) -> None:
-    """Runs until it is interrupted. `on_ready` is given the link. Port 0 is any that is free."""
+    """Serves the page until interrupted. `on_ready` is given the link. Port 0 is any that is free."""
     try:
         listener = socket.create_server((ADDRESS, port))
     except OSError as error:
@@ -49,6 +50,7 @@ def serve(session: Session, port: int, on_ready: Callable[[str], None]) -> None:
 
 
 def review_app(session: Session, secret: str) -> Flask:
+    """Makes the web application, with every route below `secret`."""
     app = Flask(__name__, static_folder=None)
     app.register_blueprint(_routes(session), url_prefix=f"/{secret}")
     script_hash = base64.b64encode(hashlib.sha256(page_script().encode()).digest()).decode()
@@ -116,13 +118,12 @@ def _routes(session: Session) -> Blueprint:
             asked = msgspec.json.decode(request.get_data(), type=PageRequest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             abort(400, str(error))
-        done = session.decide(asked)
-        return answer(f"{done.said}.", done.change.track_id)
+        return answer(f"{session.decide(asked)}.", asked.track)
 
     @routes.post("/undo")
     def undo() -> Response:
-        done = session.undo()
-        return answer(f"Undone. {done.said}.", done.change.track_id)
+        track_id, step = session.undo()
+        return answer(f"Undone: {step.words}.", track_id)
 
     @routes.post("/make-loops/<track_id>")
     def make_loops(track_id: str) -> Response:
@@ -140,8 +141,6 @@ def _routes(session: Session) -> Blueprint:
 
     @routes.get("/cuts/<key>.wav")
     def audition(key: str) -> Response:
-        from pipeline.review.audition import audition_wav
-
         take, cut = session.snapshot().passage(key) or abort(404)
         return Response(audition_wav(take, cut), mimetype="audio/wav")
 

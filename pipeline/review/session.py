@@ -3,14 +3,16 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 
 from pipeline.check.stage import check_pack
 from pipeline.pack.folder import Pack
 from pipeline.pack.hashes import Hashes
+from pipeline.pack.picks import Step
+from pipeline.pack.picks_file import write_picks
 from pipeline.pack.state import PackState
 from pipeline.pack.survey import survey
-from pipeline.review.decisions import Done, PageRequest, carry_out
+from pipeline.review.decisions import PageRequest, carry_out
+from pipeline.review.pick import undo
 from pipeline.review.report.page import refuse_foreign_report, write_report
 from pipeline.review.report.view import Shown
 from pipeline.review.snapshot import Snapshot, revision_of
@@ -23,7 +25,10 @@ LULL_S = 0.6
 
 
 class SessionView(Shown):
-    """`checking` are the tracks whose voice check is to come, and `undo` is what would be undone."""
+    """The session as the page shows it.
+
+    `checking` are the tracks whose voice check is to come, and `undo` is what would be undone.
+    """
 
     revision: str
     checking: list[str]
@@ -33,17 +38,17 @@ class SessionView(Shown):
 
 
 class Session:
-    """Used as a context: a thread looks for voices and rewrites report.html after each run of decisions."""
+    """One sitting. While it is entered, a thread looks for voices and renews report.html after decisions."""
 
     def __init__(self, pack: Pack) -> None:
         self._root, self._hashes, self._workers = pack.root, Hashes(pack), Workers(1)
         revision = revision_of(pack)
         self._snapshot = Snapshot(survey(pack, self._hashes), revision)
-        self._done: list[Done] = []
+        self._done: list[tuple[str, Step]] = []
         self._unfinished: set[str] = set()
         self._read_error: str | None = None
         self._finish_error: str | None = None
-        self._turn = threading.Lock()
+        self._mutex = threading.Lock()
         self._decided, self._closed = threading.Event(), threading.Event()
         self._finisher = threading.Thread(target=self._finish_in_lulls, daemon=True)
 
@@ -56,42 +61,46 @@ class Session:
         self._finisher.join()
 
     def snapshot(self) -> Snapshot:
-        """Up to date, unless this session is in mid-write or the pack cannot be read."""
-        if self._turn.acquire(blocking=False):
+        """Returns the pack as it is, or as it last was if it is being written or cannot be read."""
+        if self._mutex.acquire(blocking=False):
             try:
                 self._refresh()
                 self._read_error = None
             except (LoopkilnError, OSError) as error:
                 self._read_error = f"The pack cannot be read, so this is how it last stood: {error}"
             finally:
-                self._turn.release()
+                self._mutex.release()
         return self._snapshot
 
     def view_of(self, snapshot: Snapshot) -> SessionView:
+        """Describes the session for the page."""
         last = self._done[-1:]
         trouble = self._read_error or self._finish_error
-        undo = last[0].said if last else None
+        undo = last[0][1].words if last else None
         return SessionView(snapshot.revision, sorted(self._unfinished), undo, running_in(self._root), trouble)
 
-    def decide(self, asked: PageRequest) -> Done:
+    def decide(self, asked: PageRequest) -> str:
+        """Stores a decision, and returns it in words. Voices are looked for later, so that it is quick."""
         with self._writing() as state:
-            done, after = carry_out(asked, state, self._workers)
-            self._done.append(done)
-            self._changed(after, done.change.track_id)
-        return done
+            write_picks(state.pack, picks := carry_out(asked, state))
+            self._done += [(asked.track, step) for step in picks.of(asked.track).history[-1:]]
+            self._check(state.pack, asked.track)
+        return f"{state.pack.track(asked.track).title}: {self._done[-1][1].words}"
 
-    def undo(self) -> Done:
-        """One that another command has overtaken is dropped, so that earlier ones can still be undone."""
+    def undo(self) -> tuple[str, Step]:
+        """Takes back this session's last decision, and returns it with its track's id."""
         with self._writing() as state:
             if not self._done:
                 raise LoopkilnError("there is nothing to undo")
-            done = self._done.pop()
-            done.change.take_back(state)
-            self._check(state.pack, done.change.track_id)
-        return done
+            track_id, step = self._done.pop()
+            if step not in state.picks.of(track_id).history[-1:]:
+                raise LoopkilnError("another command has changed that track since")
+            write_picks(state.pack, undo(state, state.track(state.pack.track(track_id).id)))
+            self._check(state.pack, track_id)
+        return track_id, step
 
     def make_loops(self, track_id: str) -> None:
-        """For a track's takes that have none yet, so that they can be heard."""
+        """Makes the loops that a track's takes lack, so that they can be played."""
         with self._writing() as state:
             self._check(state.pack, state.pack.track(track_id).id)
 
@@ -100,7 +109,7 @@ class Session:
 
     @contextmanager
     def _writing(self) -> Iterator[PackState]:
-        with self._turn, brief_write(self._root):
+        with self._mutex, brief_write(self._root):
             self._refresh()
             yield self._snapshot.state
 
@@ -114,9 +123,6 @@ class Session:
         self._decided.set()
 
     def _finish_in_lulls(self) -> None:
-        # Loaded while the user listens, so that the first new cut is as quick as the rest.
-        for module in ("pipeline.check.take_jobs", "pipeline.review.audition"):
-            import_module(module)
         is_closed = False
         while not is_closed:
             self._decided.clear()

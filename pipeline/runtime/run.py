@@ -27,11 +27,11 @@ class PackInUseError(LoopkilnError):
 
 
 def no_progress(label: str, done: int, total: int) -> None:
-    pass
+    """Shows nothing, where there is no terminal to show progress on."""
 
 
 class Stop:
-    """Asked between units of work. `reason` is None until the run should end."""
+    """The conditions that end a run early: a signal, a time limit or a STOP file."""
 
     def __init__(self, root: Path | None = None, max_minutes: float | None = None) -> None:
         self._root = root
@@ -39,10 +39,12 @@ class Stop:
         self._reason: str | None = None
 
     def request(self, reason: str) -> None:
+        """Asks the run to end. The first reason given is the one kept."""
         self._reason = self._reason or reason
 
     @property
     def reason(self) -> str | None:
+        """Why the run should end, or None while it may go on. It is asked between units of work."""
         if self._deadline is not None and time.monotonic() >= self._deadline:
             self.request("--max-minutes ran out")
         if self._root and (found := stop_file(self._root)):
@@ -51,12 +53,13 @@ class Stop:
 
 
 def stop_file(root: Path) -> Path | None:
+    """Returns the STOP file in the pack, if there is one."""
     return next((path for path in root.iterdir() if path.name.startswith("STOP") and path.is_file()), None)
 
 
 @contextmanager
 def stop_on_signals(stop: Stop) -> Iterator[Stop]:
-    """Ctrl-C and SIGTERM ask for a clean end. A second Ctrl-C does not wait for one."""
+    """Makes Ctrl-C and SIGTERM ask for a clean end. A second Ctrl-C does not wait for one."""
     if threading.current_thread() is not threading.main_thread():
         yield stop
         return
@@ -76,6 +79,7 @@ def stop_on_signals(stop: Stop) -> Iterator[Stop]:
 @contextmanager
 def brief_write(root: Path) -> Iterator[None]:
     """Holds the pack's lock, which the system releases if the process dies. Other commands wait for it."""
+    # 0.04 s, which `--help` and `status` need not spend.
     from filelock import FileLock, Timeout
 
     lock, deadline = FileLock(root / LOCK_NAME), time.monotonic() + UNSIGNED_PATIENCE_S
@@ -111,7 +115,7 @@ def pack_run(root: Path, command: str, max_minutes: float | None = None) -> Iter
 
 
 def running_in(root: Path) -> str | None:
-    """The long command that is writing to the pack now, if any."""
+    """Names the long command that is writing to the pack now, if any."""
     if not (root / HOLDER_NAME).exists():
         return None
     from filelock import FileLock, Timeout

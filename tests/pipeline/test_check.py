@@ -157,7 +157,7 @@ def test_only_a_listener_waives_a_check_and_only_for_that_loop(checked):
     assert "(dead_channel)" in check(checked)[1]["cave"]["problem"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"format": 3}', "newer loopkiln")])
+@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"format": 4}', "newer loopkiln")])
 def test_picks_that_cannot_be_read_are_left_alone(checked, text, cause):
     (checked / "picks.json").write_text(text)
     assert cause in run("pick", checked, "town", "a.wav").stderr

@@ -239,18 +239,14 @@ class TestRenames:
         assert released_tracks(released)["arcade"]["stem"].startswith("03_")
         assert not any("The town" in change for change in manifest_of(released)["changes"])
 
-    def test_two_tracks_that_swap_ids_keep_their_files(self, released):
+    def test_two_tracks_that_swap_ids_are_not_renamed_and_wait(self, released):
         for old, new in (("town", "spare"), ("cave", "town"), ("spare", "cave")):
             rename_track(released, old, new)
-        release(released)
-        assert changed_audio(audio_of(released, 1), audio_of(released)) == []
-        before, after = (
-            {t["title"]: t["stem"] for t in manifest_of(released, v)["tracks"]} for v in (1, None)
-        )
-        assert after == before
+        assert_refused(released)
 
-    def test_a_new_track_under_a_freed_id_inherits_nothing(self, released):
+    def test_a_freed_id_can_be_used_again_once_the_rename_has_been_seen(self, released):
         rename_track(released, "cave", "grotto")
+        checked_tracks(released)
         add_track(released, "new", tune("chiptune", 10))
         rename_track(released, "new", "cave")
         release(released)
@@ -261,6 +257,73 @@ class TestRenames:
         rename_take(generated, "town", ranked(generated, "town")[0], "renamed.flac")
         assert released_counts(generated) == {"made": 2, "passed": 2, "stale": 0, "deleted": 0}
         assert released_tracks(generated)["town"]["origin"]["made"] == "generated"
+
+
+class TestADecisionStaysWithItsTrack:
+    def test_a_pick_does_not_pass_to_a_track_that_has_a_copy(self, released):
+        name = ranked(released, "cave")[1]
+        shutil.copy2(released / "takes/cave" / name, released / "takes/town/copy.flac")
+        pick(released, "cave", name)
+        (released / "takes/cave" / name).unlink()
+        assert_refused(released)
+        tracks = checked_tracks(released)
+        assert (tracks["cave"]["pick"], tracks["town"]["picked_by"]) == (None, "release")
+
+    def test_a_removed_tracks_cut_does_not_pass_to_another_cut_of_the_take(self, tmp_path):
+        root, medley = tmp_path / "pack", np.hstack([tune("folk", 0).samples, tune("piano", 3).samples])
+        for track_id, start_s in (("town", 2), ("cave", 17)):
+            add_track(root, track_id, Clip(medley, RATE))
+            pick(root, track_id, "a.flac", "--start", start_s)
+        release(root)
+        (root / "pack.toml").write_text((root / "pack.toml").read_text().rpartition("[[track]]")[0])
+        release(root)
+        assert list(released_tracks(root)) == ["town"]
+        assert changed_audio(audio_of(root), audio_of(root, 1)) == []
+
+    def test_a_rejection_does_not_pass_to_a_track_that_picked_a_copy(self, unreleased):
+        pick(unreleased, "town", "a.flac", "--reject")
+        shutil.copy2(unreleased / "takes/town/a.flac", unreleased / "takes/cave/copy.flac")
+        pick(unreleased, "cave", "copy.flac")
+        (unreleased / "takes/town/a.flac").unlink()
+        assert checked_tracks(unreleased)["cave"]["pick"] == "copy.flac"
+
+    def test_a_take_remembers_its_steered_cut_and_listening(self, unreleased):
+        other = take_in(checked_tracks(unreleased)["town"], "a.flac")["alternatives"][0]["cut"]
+        run("pick", unreleased, "town", "a.flac", "--cut", 1)
+        run("pick", unreleased, "town", "--listened")
+        steered = take_in(checked_tracks(unreleased)["town"], "a.flac")
+        pick(unreleased, "town", "b.flac")
+        assert take_in(run_json("pick", unreleased, "town", "a.flac")[1], "a.flac") == steered
+        assert (steered["listened"], steered["cut"]) == (True, other)
+
+    @pytest.mark.parametrize("is_released", [False, True])
+    def test_auto_forgets_listening_and_waivers_and_undo_brings_them_back(self, tmp_path, is_released):
+        add_track(root := tmp_path / "pack", "town", one_sided(tune("folk", 0)))
+        checked_tracks(root)
+        pick(root, "town", "a.flac", "--listened", "--waive", "dead_channel")
+        if is_released:
+            release(root)
+        status, town = run_json("pick", root, "town", "--auto")
+        assert (status, town["takes"][0]["listened"], town["takes"][0]["waived"]) == (1, False, [])
+        assert run_json("pick", root, "town", "--undo")[1]["takes"][0]["waived"] == ["dead_channel"]
+
+    def test_undoing_a_released_decision_brings_back_the_earlier_bytes(self, released):
+        pick(released, "town", ranked(released, "town")[1])
+        release(released)
+        pick(released, "town", "--undo")
+        assert release(released)["version"] == 3
+        assert changed_audio(audio_of(released, 1), audio_of(released, 2))
+        assert changed_audio(audio_of(released, 1), audio_of(released, 3)) == []
+        assert "no decision to undo" in run("pick", released, "town", "--undo").stderr
+        assert verify(folder_of(released)).exit_code == 0
+
+
+def test_the_report_is_true_after_a_release(released):
+    edit(released / "pack.toml", "The town", "Market Day")
+    add_other_music(released)
+    release(released)
+    report = (released / "report.html").read_text(encoding="utf-8")
+    assert ("Market Day" in report, "The town" in report, "3 of 3 tracks" in report) == (True, False, True)
 
 
 class TestLostPicks:
@@ -299,7 +362,7 @@ class TestLostPicks:
         pick(released, "cave", ranked(released, "cave")[0], "--listened")
         path = released / "picks.json"
         text = json.dumps(json.loads(path.read_bytes()))
-        keys = set(re.findall(r'"([a-z_]+\d{0,3})":', text)) - {"format", "wrap_match"}
+        keys = set(re.findall(r'"([a-z_]+\d{0,3})":', text)) - {"format", "wrap_match", "town", "cave"}
         assert keys
         for key in sorted(keys):
             misspelt = text.replace(f'"{key}":', f'"{key}x":', 1)

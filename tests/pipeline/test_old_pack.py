@@ -145,12 +145,12 @@ def test_a_false_figure_fails(old, figure, change):
     assert file["name"] in {fault["file"] for fault in verdict["faults"]}
 
 
-def test_unchanged_it_makes_no_new_version(carried):
+def test_unchanged_it_makes_one_version_without_the_prompts(carried):
     drop_added_track(carried)
-    outcome = release(carried)
-    assert (outcome["new"], outcome["version"], versions(carried)) == (False, 1, [1])
-    assert files_under(folder_of(carried)) == files_under(folder_of(STORED))
-    assert run_json("status", carried)[1]["release"] == {"version": 1, "up_to_date": True}
+    assert (release(carried)["version"], versions(carried)) == (2, [1, 2])
+    assert changed_audio(audio_of(STORED), audio_of(carried)) == []
+    assert files_under(folder_of(carried, 1)) == files_under(folder_of(STORED))
+    assert run_json("status", carried)[1]["release"] == {"version": 2, "up_to_date": True}
 
 
 def test_its_next_version_keeps_the_audio_the_names_and_the_decisions(carried):
@@ -159,7 +159,7 @@ def test_its_next_version_keeps_the_audio_the_names_and_the_decisions(carried):
     assert changed_audio(audio_of(STORED), audio_of(carried)) == []
     assert files_under(folder_of(carried, 1)) == files_under(folder_of(STORED))
     manifest, tracks = manifest_of(carried), released_tracks(carried)
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     assert tracks["arcade"]["stem"].startswith("04_")
     loops = [tracks[name]["cut_loop"] for name in PICKS]
     assert [loops[index]["chosen_by"] for index in (0, 1, 3)] == ["rule", "publisher", "publisher"]
@@ -190,7 +190,8 @@ def test_listing_works_on_it(old):
     listing = folder_of(old) / "listing.md"
     listing.unlink()
     result = run("listing", old, *ONE_JOB)
-    assert result.exit_code == 0, result.output
+    # It keeps the other pages, which format 1 cannot tell from edited ones.
+    assert result.exit_code == 1, result.output
     assert all(track["title"] in listing.read_text("utf-8") for track in manifest_of(STORED)["tracks"])
     for name in ZIPS:
         assert (folder_of(old) / name).read_bytes() == (folder_of(STORED) / name).read_bytes()

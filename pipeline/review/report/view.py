@@ -13,10 +13,11 @@ from calibration.summary import TABLE_HEADS, table_rows, voice_statement
 from checks.table import CHECKS
 from checks.verdict import LoopReport
 from cutter.records import WRAP_WORDS, Cut, wrap_word
+from delivery.roles import ENDING
 from pipeline.pack import describe
 from pipeline.pack.folder import Pack
 from pipeline.pack.state import PICK_RULE, PackState, TakeState, TrackState
-from pipeline.review.report.offers import Offer, offers, outcome_of_cutting, pick_command
+from pipeline.review.report.offers import Offer, offers, outcome_of_cutting
 from support.english import counted
 
 STANDING_WORDS = {"outranked": "voices not checked", "failed": "out", "unchecked": "not checked yet"}
@@ -27,7 +28,7 @@ Settled = Literal["approved", "passing", "doubtful", "unchecked", "empty"]
 
 
 class Shown(Struct, rename="camel"):
-    """Field names reach the page as JavaScript spells them."""
+    """A record for the page. Its field names reach the page as JavaScript spells them."""
 
 
 class Mark(Shown):
@@ -40,7 +41,7 @@ class Mark(Shown):
 
 
 class CutView(Shown):
-    """`key` names this cut of this take. `start_s` is in the take, and the loop reaches it at `turn_s`."""
+    """One cut of a take, named by `key`. `start_s` is in the take, and the loop reaches it at `turn_s`."""
 
     key: str
     audio: str
@@ -50,7 +51,6 @@ class CutView(Shown):
     words: str
     score: float
     score_word: str
-    command: str = ""
 
 
 class LoopView(Shown):
@@ -130,7 +130,7 @@ def cut_key(take: TakeState, cut: Cut) -> str:
 def suspect_ending(take: TakeState) -> Cut | None:
     """The rest of the take after the loop, if it is delivered and a voice is suspected in it."""
     found = take.part_voice
-    if not (take.result and take.loop and found and found.blocks and found.details["part"] == "ending"):
+    if not (take.result and take.loop and found and found.blocks and found.details["part"] == ENDING):
         return None
     return Cut(take.loop.cut.end_frame, round(take.result.take_seconds * take.loop.report.rate))
 
@@ -216,13 +216,11 @@ def _loop_view(pack: Pack, track: TrackState, take: TakeState) -> LoopView | Non
 
     def cut_view(cut: Cut, score: float, bars: int | None) -> CutView:
         key, start_s, seconds = cut_key(take, cut), max(cut.start_frame, 0) / rate, cut.frames / rate
-        end_s, turn_s = start_s + seconds, (cut.turn_frames - min(cut.start_frame, 0)) / rate
+        turn_s = (cut.turn_frames - min(cut.start_frame, 0)) / rate
         words = (f"{counted(bars, 'bar')}, " if bars else "") + f"{seconds:.1f} s"
         view = CutView(key, f"cuts/{key}.wav", start_s, turn_s, seconds, words, score, wrap_word(score))
         if cut is loop.cut:
             view.audio = link(pack, files.loop, version)
-        else:
-            view.command = pick_command(track, take, f"--start={start_s:.2f}", f"--end={end_s:.2f}")
         return view
 
     levels = b""

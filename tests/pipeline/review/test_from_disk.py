@@ -1,7 +1,5 @@
 """report.html in a real browser, opened from disk."""
 
-import shlex
-
 import numpy as np
 import pytest
 
@@ -9,9 +7,7 @@ from tests.packs import run
 from tests.pipeline.review.watching import (
     error_of_recording,
     left_channel,
-    take_of,
     track_of,
-    until,
     until_heard,
     until_playing,
 )
@@ -34,32 +30,13 @@ def test_the_wrap_is_the_loops_end_then_its_start_with_nothing_between(checked):
     assert np.array_equal(wrap, np.roll(loop, len(wrap) // 2)[: len(wrap)])
 
 
-def test_a_copied_command_works_and_claims_listening_only_after_the_wrap_has_played(
-    page, checked, monkeypatch
-):
-    def run_copied(key):
-        page.evaluate("navigator.clipboard.writeText('')")
-        page.keyboard.press(key)
-        until(page, "navigator.clipboard.readText()")
-        return run(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:])
-
-    monkeypatch.chdir(checked)
+def test_it_plays_and_names_the_command_that_decides(page):
     page.get_by_role("link", name="cave").click()
     page.get_by_role("button", name="talking.wav").click()
     until_playing(page, "talking.wav")
-    page.keyboard.press("Escape")
-    page.keyboard.press("f")
-    page.get_by_text("Hear the wrap first").wait_for()
-    run_copied("c")
-    assert track_of(checked, "cave").picked_by == "user"
-    assert not take_of(checked, "cave", "talking.wav").listened
-    until_heard(page)
-    assert run_copied("f").exit_code == 0
-    assert "voice" in track_of(checked, "cave").pick.waived
-    page.get_by_role("button", name="-off #1 <b>.wav").click()
-    until_playing(page, "-off #1 <b>.wav")
-    run_copied("x")
-    assert take_of(checked, "cave", "-off #1 <b>.wav").rejected
+    page.keyboard.press("x")
+    page.locator("#notice", has_text="loopkiln review").wait_for()
+    assert not page.get_by_role("button", name="Reject").count()
 
 
 def test_a_page_that_is_handed_its_loops_repeats_them_with_no_gap(page, checked):

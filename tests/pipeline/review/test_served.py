@@ -136,7 +136,7 @@ def test_a_dragged_end_and_another_cut_are_made_played_and_undone(open_page, ser
     page.keyboard.press("u")
     until(page, "!unanswered")
     assert take_of(checked, "town", pick.name).loop_sha256 == pick.loop_sha256
-    assert track_of(checked, "town").choice is None
+    assert track_of(checked, "town").decision is None
 
 
 def test_the_page_follows_other_commands_and_warns_before_a_key_empties_a_track(open_page, server, checked):

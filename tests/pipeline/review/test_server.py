@@ -117,7 +117,7 @@ def test_more_takes_are_asked_for_and_unasked(checked):
     config.write_text(config.read_text().replace('id = "town"', 'id = "town"\ngenre = "folk"'))
     sitting, to_make = Sitting(checked), lambda: Ledger(Pack.open(checked)).summary().to_make
     before = to_make()
-    assert sitting.decide("more", "town", "a.wav", count=4) == 200
+    assert sitting.decide("more", "town", "a.wav") == 200
     assert to_make() == before + 4 == sitting.state()["pack"]["tracks"][0]["more"]
     assert sitting.post("undo")[0] == 200
     assert to_make() == before

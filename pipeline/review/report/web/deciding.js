@@ -1,32 +1,25 @@
-// Decisions: sent to the server and confirmed by it, or from disk, copied as commands.
+// Decisions: sent to the server and confirmed by it.
 
 const POLL_MS = 700;
 const POLL_PATIENCE_MS = 15000;
 const GONE = "loopkiln review has stopped or is out of reach, so nothing can be saved. Every decision that it confirmed is in the pack. If you start it again, open its new link.";
+const READ_ONLY = "This copy only plays and shows. To decide, run loopkiln review.";
 let sending = Promise.resolve();
 let unanswered = 0;
 
 const needsEar = (offer) => ["approve", "keep"].includes(offer.verb);
-const moreCommand = (track) => `loopkiln generate . --track ${track.id} --more ${MORE_TAKES}`;
-
-function copy(command) {
-  navigator.clipboard.writeText(command).then(
-    () => notify(`Copied. Run it inside the pack's folder: ${command}`),
-    () => notify(`Run this inside the pack's folder: ${command}`),
-  );
-}
 
 // A key must not set off a warning that nobody has seen, so the first press only brings it into view.
 function takeUpByKey(subject, verb) {
+  if (!isServed) return notify(READ_ONLY);
   const { track, take } = subject;
   const offer = offersOf(subject).find((offer) => offer.verb === verb);
   if (!offer && verb === "approve" && take?.isPick && !subject.isAudition) return moveOn(track);
-  if (!offer && verb === "pick" && !isServed && take?.isPick) return takeUpByKey(subject, "approve");
   if (!offer) {
     show(track, { isOpen: true });
     return notify(`"${capitalised(verb)}" does not apply to ${take?.name ?? track.title}. What can be done is shown under it.`);
   }
-  if (isServed && offer.warns && !rows.get(track.id).isOpen) {
+  if (offer.warns && !rows.get(track.id).isOpen) {
     show(track, { isOpen: true });
     goTo(track);
     return notify(`${offer.outcome} Press ${VERB_KEYS[verb]} again to go ahead.`, true);
@@ -40,7 +33,6 @@ async function takeUp(subject, offer) {
     if (playing?.subject.cut.key !== cut.key || !isAboutToBeHeard(playing)) playWrap(subject);
     return notify(`Hear ${track.playsOnce ? "it to the end" : "the wrap"} first: buyers are told that you listened.`);
   }
-  if (!isServed) return copy(offer.command);
   if (subject.isAudition) return steer(subject, { cut: cut.key });
   const saving = decide(subject, offer.verb, { told: offer.outcome });
   // The next track starts at once, unless there is reason to doubt that this will be saved.
@@ -90,8 +82,9 @@ async function makeAndPlay({ id, title }) {
 
 function askForMore(subject) {
   const { track } = subject;
+  if (!isServed) return notify(READ_ONLY);
   if (track.more === null) return notify(outcomeOfMore(track));
-  return isServed ? decide(subject, "more", { count: MORE_TAKES }) : copy(moreCommand(track));
+  return decide(subject, "more");
 }
 
 // The hashes say which audio was meant, so that the server can refuse if it has changed since.

@@ -35,8 +35,8 @@ function drawOverview() {
 function readOnlyNote() {
   const chooser = make("input", { type: "file", webkitdirectory: true, hidden: true, onchange: () => handOver(chooser.files) });
   return make("p.read-only", {},
-    "This copy is read-only: its buttons copy commands to run in the pack's folder. To decide with a click, run ",
-    make("code", {}, "loopkiln review ."), " there. ",
+    "This copy only plays and shows. To decide, run ",
+    make("code", {}, "loopkiln review ."), " in the pack's folder. ",
     !handedFiles && ["From disk, the wrap plays with no gap but a whole loop may pause as it repeats, unless you ",
       make("button.link", { onclick: () => chooser.click() }, "let this page read the loops folder"), ".", chooser],
   );

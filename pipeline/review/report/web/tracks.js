@@ -95,7 +95,7 @@ function verdict(subject, isOpen) {
 
 function offerButton(subject, offer, where) {
   const button = make(`button.${offer.verb}`, { title: offer.outcome, "data-focus": where + offer.verb, onclick: () => takeUp(subject, offer) },
-    isServed ? offer.label : `Copy: ${offer.label}`,
+    offer.label,
     VERB_KEYS[offer.verb] && make("kbd", {}, VERB_KEYS[offer.verb]),
   );
   if (needsEar(offer)) Object.assign(button.dataset, { needs: subject.cut.key, heard: heard.has(subject.cut.key) });
@@ -116,7 +116,7 @@ function panel(subject) {
       take && entry("Takes", track.takes.map((rival) => takeChip(subject, rival))),
       loop?.cuts.length > 1 && entry("Cuts", loop.cuts.map((cut, index) => cutChip(subject, cut, index))),
     ),
-    make("div.offers", {}, offerCards(subject)),
+    isServed && make("div.offers", {}, offerCards(subject)),
     loop && !subject.isAudition && checkList(subject),
   );
 }
@@ -166,17 +166,16 @@ function cutChip({ track, take, loop, cut }, other, index) {
 // Another cut has not been checked, so all that can be done with it is to choose it.
 function offersOf({ track, take, cut, isAudition }) {
   if (!isAudition) return take?.offers ?? [];
-  return [{ verb: "pick", label: "Use this cut", outcome: track.outcomeOfCutting, warns: true, command: cut.command }];
+  return [{ verb: "pick", label: "Use this cut", outcome: track.outcomeOfCutting, warns: true }];
 }
 
 function offerCards(subject) {
   const { track } = subject;
-  const card = (button, outcome, warns, command) =>
-    make("div", {}, button, make(`p.${warns ? "warns" : ""}`, {}, outcome, !isServed && make("code", {}, command)));
-  const cards = offersOf(subject).map((offer) => card(offerButton(subject, offer, "panel"), offer.outcome, offer.warns, offer.command));
-  const label = `${isServed ? "" : "Copy: "}Ask for ${MORE_TAKES} more takes`;
+  const card = (button, outcome, warns) => make("div", {}, button, make(`p.${warns ? "warns" : ""}`, {}, outcome));
+  const cards = offersOf(subject).map((offer) => card(offerButton(subject, offer, "panel"), offer.outcome, offer.warns));
+  const label = `Ask for ${MORE_TAKES} more takes`;
   const button = make("button", { disabled: track.more === null, "data-focus": "takes", onclick: () => askForMore(subject) }, label, make("kbd", {}, "m"));
-  return [...cards, card(button, outcomeOfMore(track), false, track.more !== null && moreCommand(track))];
+  return [...cards, card(button, outcomeOfMore(track), false)];
 }
 
 function outcomeOfMore({ id, more }) {
