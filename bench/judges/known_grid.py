@@ -33,6 +33,22 @@ class Score:
     beats_per_bar: int
     events: list[tuple[float, mido.Message]]  # position in beats
 
+    @property
+    def downbeat(self) -> int:
+        """The file's beat on which the music's bars begin. Some files open with a spare beat of silence."""
+        notes = [(at, m) for at, m in self.events if m.type == "note_on" and m.velocity]
+        pitches = np.zeros((int(notes[-1][0]) + 2, 12))
+        for at, message in notes:
+            pitches[int(at + 0.06), message.note % 12] += message.channel != DRUM_CHANNEL
+        change = np.zeros(self.beats_per_bar)
+        for beat in range(2, len(pitches) - 2):
+            before, after = pitches[beat - 2 : beat].sum(axis=0), pitches[beat : beat + 2].sum(axis=0)
+            if before.any() and after.any():
+                alike = before @ after / np.linalg.norm(before) / np.linalg.norm(after)
+                change[beat % self.beats_per_bar] += 1 - alike
+        first = round(notes[0][0]) % self.beats_per_bar
+        return first if change.argmax() == first and change[first] > 2 * change[0] else 0
+
 
 def read_score(path: Path) -> Score | None:
     """The piece, if it is quantised and keeps one tempo and a 3/4 or 4/4 metre."""
@@ -120,7 +136,7 @@ def main() -> None:
             "beats_per_bar": score.beats_per_bar,
             "tempo": tempo,
             "drums": drums,
-            "first_downbeat": -first_beat % score.beats_per_bar,
+            "first_downbeat": (score.downbeat - first_beat) % score.beats_per_bar,
             "beats": np.round(times, 4).tolist(),
         }
     lines = (f"{json.dumps(name)}: {json.dumps(take)}" for name, take in truth.items())
