@@ -1,4 +1,4 @@
-"""How a feature repeats, and where a curve peaks between its samples."""
+"""Correlation by FFT, and the positions of a curve's peaks between its samples."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +13,10 @@ PIECE_PLACES = 8
 
 
 def lagged_sums(rows: Samples, fineness: int = 1) -> Curve:
-    """Entry L sums the products of all rows that lie L / fineness apart. Nothing wraps round."""
+    """Returns the autocorrelation of the rows, summed over the columns.
+
+    Entry L sums the products of all rows that lie L / fineness apart. Nothing wraps round.
+    """
     size = _fast_size(2 * len(rows))
     power = np.zeros(size // 2 + 1)
     for first in range(0, rows.shape[1], COLUMNS_AT_ONCE):
@@ -23,7 +26,7 @@ def lagged_sums(rows: Samples, fineness: int = 1) -> Curve:
 
 
 def sliding_products(longer: Samples, shorter: Samples) -> Samples:
-    """The sum of products, over all rows, at each place where the shorter lies within the longer."""
+    """Returns the cross-correlation, summed over the rows, wherever the shorter lies within the longer."""
     places = longer.shape[1] - shorter.shape[1] + 1
     # With few places, the rows are broken into pieces, since many short transforms beat one long one.
     size = _fast_size(min(longer.shape[1], PIECE_PLACES * places))
@@ -36,7 +39,7 @@ def sliding_products(longer: Samples, shorter: Samples) -> Samples:
 
 
 def spectra(rows: np.ndarray) -> np.ndarray:
-    """Each row's spectrum, at the row's own energy. With no `norm`, numpy works in double precision."""
+    """Returns each row's spectrum. With no `norm`, numpy would work in double precision, which is slower."""
     return np.fft.rfft(rows, norm="ortho")
 
 
@@ -45,24 +48,25 @@ def _fast_size(least: int) -> int:
 
 
 def _filled(rows: Samples, size: int) -> Samples:
-    """With zeros. numpy transforms several rows at once only if it need not fill them itself."""
+    """Pads the rows with zeros. numpy transforms several rows at once only if it need not pad them itself."""
     filled = np.zeros((len(rows), size), rows.dtype)
     filled[:, : rows.shape[1]] = rows
     return filled
 
 
 def correlation_by_lag(sums: Curve) -> Curve:
-    """Lagged sums as correlations: 1 at lag 0, and not fading as the pairs grow fewer."""
+    """Scales `lagged_sums` to correlations: 1 at lag 0, and not fading as the pairs grow fewer."""
     means = sums / np.arange(len(sums), 0, -1)
     return np.asarray(means / (means[0] + 1e-12))
 
 
 def at(curve: np.ndarray, positions: np.ndarray | float) -> Curve:
+    """Reads the curve at fractional positions, by linear interpolation."""
     return np.asarray(np.interp(positions, np.arange(len(curve)), curve))
 
 
 def peak_position(curve: np.ndarray, index: int | None = None) -> float:
-    """The top of the parabola through a peak, by default the highest, and its two neighbours."""
+    """Returns the top of the parabola through a peak, by default the highest, and its two neighbours."""
     index = int(curve.argmax()) if index is None else index
     if not 0 < index < len(curve) - 1:
         return float(index)
@@ -72,4 +76,5 @@ def peak_position(curve: np.ndarray, index: int | None = None) -> float:
 
 
 def local_peaks(curve: np.ndarray) -> NDArray[np.int64]:
+    """Returns the index of each value that is higher than its neighbours."""
     return np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:])) + 1

@@ -1,4 +1,4 @@
-"""What the cutter and the wrap checks hear: attacks, timbre and notes, measured once at a low rate.
+"""The spectral features that the cutter and the wrap checks work on: attacks, timbre and notes.
 
 A step is about 10 ms and a slow step is four of them. Row i of a feature is centred on step i.
 """
@@ -34,7 +34,11 @@ FILTERS_AT_ONCE = 16
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """RMS amplitudes: `bands` at every step, `notes` and `pitches` at slow steps. Steps fill it exactly."""
+    """A clip's spectrum over time, from which the other features are derived when first asked for.
+
+    All three arrays are RMS amplitudes: `bands` has a row for every step, and `notes` and `pitches` one for
+    every slow step, with a column for each semitone. The steps fill the clip exactly.
+    """
 
     bands: Samples
     notes: Samples
@@ -44,15 +48,17 @@ class Features:
 
     @property
     def steps(self) -> int:
+        """The number of steps in the clip."""
         return len(self.bands)
 
     @property
     def seconds(self) -> float:
+        """The clip's length."""
         return self.steps * self.step_s
 
     @cached_property
     def levels(self) -> Samples:
-        """Natural log of each band, (steps, bands)."""
+        """The natural log of each band, (steps, bands)."""
         return _compressed(self.bands)
 
     @cached_property
@@ -62,42 +68,47 @@ class Features:
 
     @cached_property
     def attacks(self) -> Samples:
-        """Rises less their local mean, so that products of them measure timing and not busyness."""
+        """The onsets in each band: rises less their local mean, so that products measure timing alone."""
         return self.rises - self.averaged(self.rises, 41)
 
     @cached_property
     def note_rises(self) -> Samples:
+        """How much each semitone grows around each slow step."""
         return self.rise(_compressed(self.notes, 0.5))
 
     @cached_property
     def note_attacks(self) -> Samples:
+        """The onsets of each semitone: its rises less their local mean."""
         return self.note_rises - self.averaged(self.note_rises, 25)
 
     @cached_property
     def attack_sums(self) -> Curve:
+        """The autocorrelation of `attacks`, indexed by steps."""
         return lagged_sums(self.attacks)
 
     @cached_property
     def note_sums(self) -> Curve:
-        """Indexed by steps, as `attack_sums` is."""
+        """The autocorrelation of `note_attacks`, indexed by steps."""
         return lagged_sums(self.note_attacks, SLOW)
 
     @cached_property
     def power(self) -> Samples:
+        """The mean square of the signal at each step."""
         return np.asarray(np.vecdot(self.bands, self.bands))
 
     @cached_property
     def timbre(self) -> Samples:
-        """Band levels over 120 ms, (slow steps, bands)."""
+        """The log level of each band over 120 ms, (slow steps, bands)."""
         return _compressed(np.sqrt(self.averaged(np.square(self.bands), 13)[::SLOW].clip(0)))
 
     @cached_property
     def chroma(self) -> Samples:
+        """The magnitude of each pitch class, (slow steps, 12)."""
         return pitch_classes(self.notes)
 
     @cached_property
     def harmony(self) -> Samples:
-        """Slower than `chroma`, and surer of the bass."""
+        """A chroma from a longer window, which is surer of the bass."""
         return pitch_classes(self.pitches)
 
     @cached_property
@@ -107,7 +118,7 @@ class Features:
         return np.asarray(rises.reshape(len(rises), 3, -1).sum(axis=2))
 
     def sides(self, rows: Samples, seconds: float) -> tuple[Samples, Samples]:
-        """For rows in slow steps: their mean over so long before each step, and so long after it."""
+        """Returns the mean of slow-step rows over so long before each step, and over so long after it."""
         half = max(1, round(seconds / self.step_s / SLOW / 2))
         means = self.averaged(rows, 2 * half + 1)
         index = np.arange(len(rows))
@@ -115,12 +126,12 @@ class Features:
         return means.take(index - half - 1, 0, mode=mode), means.take(index + half + 1, 0, mode=mode)
 
     def turn(self, rows: Samples, seconds: float) -> Samples:
-        """How far the rows' mean turns at each slow step: 0 for the same direction, 1 for none in common."""
+        """Returns how far the rows change direction at each slow step, from 0 to 1 for nothing in common."""
         before, after = self.sides(rows, seconds)
         return np.asarray(1 - np.vecdot(unit_rows(before), unit_rows(after)))
 
     def averaged(self, rows: Samples, width: int) -> Samples:
-        """The mean of the `width` rows around each row; an even width reaches further back."""
+        """Returns the mean of the `width` rows around each row. An even width reaches further back."""
         padding = [(width // 2, (width - 1) // 2)] + [(0, 0)] * (rows.ndim - 1)
         sums = np.pad(rows, padding, "wrap" if self.circular else "reflect")
         total, span = np.zeros(rows.shape, np.float32), 1
@@ -135,13 +146,13 @@ class Features:
         return total
 
     def rise(self, levels: Samples) -> Samples:
-        """How much each row's successor exceeds its predecessor, or zero."""
+        """Returns how much each row's successor exceeds its predecessor, or zero."""
         padded = np.pad(levels, ((1, 1), (0, 0)), "wrap" if self.circular else "edge")
         return np.asarray(np.maximum(padded[2:] - padded[:-2], 0))
 
 
 def measure_features(clip: Clip, *, circular: bool) -> Features:
-    """Listens to a clip. A circular one is heard as it plays in a loop, its end running into its start."""
+    """Measures a clip's features. A circular clip is taken as a loop, its end running into its start."""
     steps = SLOW * max(1, round(clip.seconds / STEP_S / SLOW))
     places = np.arange(steps) / steps
     bands = np.zeros((steps, len(BAND_EDGES_HZ) - 1), np.float32)
@@ -156,17 +167,18 @@ def measure_features(clip: Clip, *, circular: bool) -> Features:
 
 
 def pitch_classes(notes: Samples) -> Samples:
-    """The magnitude of each pitch class from C, (rows, 12)."""
+    """Folds semitones into the magnitude of each pitch class from C, (rows, 12)."""
     return np.asarray(np.sqrt(np.square(notes).reshape(len(notes), -1, 12).sum(axis=1)))
 
 
 def standing_out(notes: Samples) -> Samples:
-    """The notes that are louder than both neighbours, and zero for the rest."""
+    """Keeps the notes that are louder than both neighbours, and sets the rest to zero."""
     beside = np.pad(notes, ((0, 0), (1, 1)), "reflect")
     return np.asarray(notes * (notes > np.maximum(beside[:, :-2], beside[:, 2:])))
 
 
 def unit_rows(rows: Samples) -> Samples:
+    """Scales each row to a length of 1."""
     return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + np.float32(1e-12)))
 
 

@@ -1,4 +1,4 @@
-"""Which major or minor key the notes suggest."""
+"""Estimates the major or minor key of a clip from its pitch classes."""
 
 import numpy as np
 
@@ -29,31 +29,31 @@ CLOSE_FIT = 0.1
 # Under this spread about their mean the twelve pitch classes are alike, as in noise or drums.
 # Brief noise is less even, so brief audio needs more.
 LEAST_SPREAD = 0.2
-# One third must lead the other by this share of the tonic for the mode to count as heard.
-HEARD_THIRD = 0.15
+# One third must lead the other by this share of the tonic for the mode to count as clear.
+CLEAR_THIRD = 0.15
 
 
 def fitting_keys(features: Features) -> tuple[str, ...]:
-    """The best key and any that fit nearly as well, best first. Empty for music with no clear pitch."""
-    heard = _pitch_profile(features)
-    if heard.std() <= LEAST_SPREAD * heard.mean() * (1 + 1 / features.seconds):
+    """Returns the best key and any that fit nearly as well, best first; none if there is no clear pitch."""
+    profile = _pitch_profile(features)
+    if profile.std() <= LEAST_SPREAD * profile.mean() * (1 + 1 / features.seconds):
         return ()
     fits = {
-        (tonic, mode): float(np.corrcoef(np.roll(heard, -tonic), profiles)[0, 1:].mean())
+        (tonic, mode): float(np.corrcoef(np.roll(profile, -tonic), profiles)[0, 1:].mean())
         for mode, profiles in PROFILES.items()
         for tonic in range(len(TONICS[mode]))
     }
     least = max(LEAST_FIT, max(fits.values()) - CLOSE_FIT)
     keys = [key for key in sorted(fits, key=lambda key: -fits[key]) if fits[key] >= least]
     if keys:
-        degrees = np.roll(heard, -keys[0][0])
-        if abs(degrees[4] - degrees[3]) < HEARD_THIRD * degrees[0]:
+        degrees = np.roll(profile, -keys[0][0])
+        if abs(degrees[4] - degrees[3]) < CLEAR_THIRD * degrees[0]:
             keys += [(keys[0][0], mode) for mode in PROFILES]
     return tuple(dict.fromkeys(f"{TONICS[mode][tonic]} {mode}" for tonic, mode in keys))
 
 
 def key_name(fitting: tuple[str, ...]) -> str:
-    """The best key, or "A major or minor" where both fit, as they do for bare fifths."""
+    """Names the best key, or gives "A major or minor" where both fit, as they do for bare fifths."""
     tonic, best_mode = fitting[0].split()
     both = all(f"{names[TONICS[best_mode].index(tonic)]} {mode}" in fitting for mode, names in TONICS.items())
     return f"{tonic} major or minor" if both else fitting[0]

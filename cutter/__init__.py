@@ -1,1 +1,1 @@
-"""From a take to a loop."""
+"""The cutter: a take goes in, and ranked cuts come out. `choose.py` is the way in."""

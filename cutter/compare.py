@@ -1,7 +1,7 @@
-"""How good a wrap would be, judged by how alike the take is at its two cut points.
+"""Rates a wrap by how alike the take is at its two cut points.
 
-A wrap swaps the music at the end for the music at the start, so it goes unnoticed when the seconds
-around both places match. Positions here are rows, which are the features' slow steps.
+A wrap swaps the music at the end for the music at the start, so it goes unnoticed when the seconds around
+both places match. Positions here are rows, which are the features' slow steps.
 """
 
 import numpy as np
@@ -29,6 +29,11 @@ MATCHED_EDGES_DB = 5.5
 
 
 class Comparison:
+    """A take's features, laid out so that many pairs of places can be compared at once.
+
+    `level_db` is the level around each row, and `body_db` the usual level of the music.
+    """
+
     def __init__(self, features: Features) -> None:
         self.row_s = features.step_s * SLOW
         self.rows = features.steps // SLOW
@@ -59,9 +64,10 @@ class Comparison:
         self._silent_rows = np.cumsum(_decibels(power) < self.body_db - SILENT_UNDER_BODY_DB)
 
     def likeness(self, starts: np.ndarray, lags: np.ndarray) -> tuple[Samples, Curve]:
-        """(starts, lags): up to 1, and with it how surely `wrap_match` would fail, from 0 to 1.
+        """Returns how alike each start is to the place each lag later, and how surely `wrap_match` would
+        fail.
 
-        Both ascend, and the lags are consecutive.
+        Both are shaped (starts, lags) and reach 1 at most. The starts ascend, and the lags are consecutive.
         """
         harmony = self._mean_products(self._harmony, self._harmony, starts, lags)
         rest = self._mean_products(self._at_start, self._at_end, starts, lags)
@@ -73,7 +79,7 @@ class Comparison:
         return likeness, (4 * (mismatch - 0.85)).clip(0, 1)
 
     def level_cost(self, starts: np.ndarray, lags: np.ndarray) -> Curve:
-        """What a cut loses for a step in level, for lying in an intro or a fade, and for holding silence."""
+        """Returns what each cut loses for a step in level, for lying in a fade, and for holding silence."""
         starts = starts.clip(0, self.rows - 1)[:, None]
         ends = (starts + lags).clip(max=self.rows - 1)
         wide, near, last = (
@@ -91,14 +97,14 @@ class Comparison:
         )
 
     def edge_steps_db(self, starts: np.ndarray, ends: np.ndarray) -> Curve:
-        """About what `edge_levels` would measure."""
+        """Estimates what `edge_levels` would measure for each cut."""
         last_db = 0.85 * self._before_db.take(ends, mode="clip") + 0.15 * self._before_db.take(
             starts, mode="clip"
         )
         return np.asarray(np.abs(self._after_db.take(starts, mode="clip") - last_db))
 
     def wrap_score(self, start_s: float, seconds: float) -> float:
-        """From 0 to 1, which is an exact repeat. Unrelated music at the same level gets under 0.2."""
+        """Scores one cut from 0 to 1, which is an exact repeat. Unrelated music gets about 0.2."""
         start, lag = np.array([round(start_s / self.row_s)]), int(seconds / self.row_s) + np.arange(2)
         quality = (self.likeness(start, lag)[0] - self.level_cost(start, lag)).max()
         return round(float(np.clip(np.exp(0.7 * (quality - 1)), 0, 1)), 3)
@@ -117,10 +123,10 @@ class Comparison:
 
 
 def padded_slice(rows: Samples, first: int, last: int) -> Samples:
-    """Rows from `first` up to `last`, with zeros beyond either end."""
+    """Returns the rows from `first` up to `last`, with zeros beyond either end."""
     padded = np.zeros((last - first, *rows.shape[1:]), np.float32)
-    held = rows[max(first, 0) : max(last, 0)]
-    padded[max(-first, 0) :][: len(held)] = held
+    inside = rows[max(first, 0) : max(last, 0)]
+    padded[max(-first, 0) :][: len(inside)] = inside
     return padded
 
 

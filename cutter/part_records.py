@@ -1,4 +1,4 @@
-"""Where a take's intro and ending lie. Nothing heavy is imported here."""
+"""The records of where a take's intro and ending lie. `status` loads them, so they import no numpy."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Ending:
 
 @dataclass(frozen=True)
 class Parts:
-    """With the cut, all that rendering them needs. Releases store it, so a field keeps its meaning.
+    """Where a take's intro and ending lie. Releases store it, so a field keeps its meaning.
 
     The intro is the take from `intro_frame` up to the loop's start. None is a part that the take lacks.
     """

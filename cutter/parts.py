@@ -1,4 +1,4 @@
-"""The music before and after a loop. Intro, loop and ending join sample for sample, in that order.
+"""Finds and renders the intro and the ending of a loop. The three join sample for sample.
 
 Released parts are rendered again, so the sums of the `render_` functions must never change.
 """
@@ -24,6 +24,7 @@ FADE_OUT_S = 3.0
 
 
 def find_parts(take: Clip, cut: Cut) -> Parts:
+    """Finds the music before and after a cut that can serve as its intro and its ending."""
     if cut.start_frame < 0:
         return Parts()
     sounding = Sounding(take)
@@ -31,7 +32,7 @@ def find_parts(take: Clip, cut: Cut) -> Parts:
 
 
 def render_intro(take: Clip, cut: Cut, first_frame: int) -> Clip:
-    """It plays on into a loop that is turned, as far as the turn."""
+    """Renders the take from `first_frame` up to where the loop's file starts, allowing for a rotation."""
     if not 0 <= first_frame < cut.start_frame < take.frames:
         raise AudioError("the stored intro does not fit this take")
     intro = without_offset(Clip(take.samples[:, first_frame : cut.start_frame], take.rate), cut.dc_offsets)
@@ -42,6 +43,7 @@ def render_intro(take: Clip, cut: Cut, first_frame: int) -> Clip:
 
 
 def render_ending(take: Clip, cut: Cut, ending: Ending) -> Clip:
+    """Renders the take from the loop's end onwards, faded in from the loop's start and out to silence."""
     end, fade = cut.end_frame - cut.turn_frames, ending.fade_frames
     if not 0 < end <= end + max(fade, ending.fade_out_frames) < ending.end_frame <= take.frames:
         raise AudioError("the stored ending does not fit this take")
@@ -56,7 +58,7 @@ def render_ending(take: Clip, cut: Cut, ending: Ending) -> Clip:
 
 
 def fade_out(samples: Samples, frames: int) -> None:
-    """In place. The curve is a square, which falls evenly to the ear."""
+    """Fades the last frames to silence, in place. The curve is a square, which falls evenly to the ear."""
     if frames:
         samples[:, -frames:] *= np.square(np.arange(frames - 1, -1, -1) / frames).astype(np.float32)
 

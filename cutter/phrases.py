@@ -1,4 +1,4 @@
-"""What a cut is worth as music: whole bars, whole phrases, and a start where a bar and a section do."""
+"""Rates a cut as music: whole bars, whole phrases, and a start where a bar and a section do."""
 
 import numpy as np
 
@@ -41,6 +41,7 @@ class Phrasing:
         self._by_beat = opens * (ON_A_DOWNBEAT + OPENS_A_SECTION * sections - WEAK_BAR * (1 - pairs))
 
     def worth(self, starts_s: Curve, seconds: Curve) -> Curve:
+        """Returns what each cut gains or loses by its start and its count of bars. The arrays broadcast."""
         beats_s, index = self.grid.beats_s, np.arange(len(self.grid.beats_s))
         first = np.interp(starts_s, beats_s, index)
         tracked = np.interp(starts_s + seconds, beats_s, index) - first
@@ -51,7 +52,7 @@ class Phrasing:
         return np.asarray(worth + at(self._by_beat, first))
 
     def off_bars_s(self, start_s: float, seconds: float) -> tuple[float, float]:
-        """How much longer it is than whole bars: along the tracked beats, and at the usual tempo."""
+        """Returns how much longer a cut is than whole bars: along the tracked beats, and at the usual tempo."""
         beats_s, metre = self.grid.beats_s, self.grid.metre
         steady_s = seconds - round(seconds / metre.bar_s) * metre.bar_s
         first, last = np.interp((start_s, start_s + seconds), beats_s, np.arange(len(beats_s)))
@@ -75,8 +76,8 @@ def _repeats_by_bars(features: Features, grid: Grid) -> Curve:
     notes = features.averaged(features.pitches, max(1, round(grid.metre.beat_s / row_s))).take(
         rows, 0, mode="clip"
     )
-    heard = unit_rows(notes.clip(0) ** 0.7)
-    sums = lagged_sums(unit_rows(heard - heard.mean(axis=0)))
+    played = unit_rows(notes.clip(0) ** 0.7)
+    sums = lagged_sums(unit_rows(played - played.mean(axis=0)))
     # Few bars lie that far apart near the take's own length, so they count for less.
     return np.asarray(sums / np.arange(len(sums), 0, -1).clip(8 * per_bar))[::per_bar]
 

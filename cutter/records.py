@@ -1,4 +1,4 @@
-"""What the cutter is told and what it answers. Nothing heavy is imported here."""
+"""The records of what the cutter is told and what it answers. `status` loads them, so no numpy."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from checks.verdict import Check, LoopReport, Stretch
 # Part of the key of every stored result: raise it when cuts or checks would come out differently.
 ANALYSIS_VERSION = 3
 SHORTEST_LOOP_S = 1.0
+# A day. It bounds every time, length and count that a user gives, so that none overflows as frames.
+LATEST_S = 86_400
 USUAL_SHORTEST_S = 30.0
 USUAL_LONGEST_S = 60.0
 WRAP_WORDS = ((0.9, "excellent"), (0.7, "good"), (0.55, "fair"), (0.0, "poor"))
@@ -23,20 +25,20 @@ class Lengths:
     max_seconds: float | None = None
 
     def __post_init__(self) -> None:
-        if self.min_seconds is not None and not 0 <= self.min_seconds < math.inf:
-            raise ValueError(f"min_seconds must be 0 or more, not {self.min_seconds:g}")
-        if self.max_seconds is not None and not SHORTEST_LOOP_S <= self.max_seconds < math.inf:
-            raise ValueError(f"max_seconds must be {SHORTEST_LOOP_S:g} or more, not {self.max_seconds:g}")
+        for name, least in (("min_seconds", 0), ("max_seconds", SHORTEST_LOOP_S)):
+            if (seconds := getattr(self, name)) is not None and not least <= seconds <= LATEST_S:
+                raise ValueError(f"{name} must be from {least:g} to {LATEST_S}, not {seconds:g}")
         if self.shortest_s > self.longest_s:
             raise ValueError(f"min_seconds ({self.shortest_s:g}) is above max_seconds ({self.longest_s:g})")
 
     @property
     def is_set(self) -> bool:
+        """Whether the user set either bound."""
         return self != NO_LENGTHS
 
     @property
     def shortest_s(self) -> float:
-        """Where the search starts. If unset it is 30, and gives way to a maximum that is as low."""
+        """The shortest length to search for. If unset it is 30, and gives way to a maximum that is as low."""
         if self.min_seconds is not None:
             return self.min_seconds
         longest = self.max_seconds or USUAL_LONGEST_S
@@ -44,12 +46,13 @@ class Lengths:
 
     @property
     def longest_s(self) -> float:
-        """Where the search ends. If unset it is 60, and gives way to a minimum that is as high."""
+        """The longest length to search for. If unset it is 60, and gives way to a minimum that is as high."""
         if self.max_seconds is not None:
             return self.max_seconds
         return 2 * self.shortest_s if self.shortest_s >= USUAL_LONGEST_S else USUAL_LONGEST_S
 
     def allows(self, seconds: float) -> bool:
+        """Whether a loop of that length is within the bounds that the user set."""
         return (self.min_seconds or 0) <= seconds <= (self.max_seconds or math.inf)
 
 
@@ -65,12 +68,12 @@ class Steering:
     def __post_init__(self) -> None:
         times = {name: s for name, s in (("start", self.start_s), ("end", self.end_s)) if s is not None}
         for name, seconds in times.items():
-            if not 0 <= seconds < math.inf:
-                raise ValueError(f"the {name} must be 0 s or later, not {seconds:g}")
+            if not 0 <= seconds <= LATEST_S:
+                raise ValueError(f"the {name} must be from 0 to {LATEST_S} s, not {seconds:g}")
         if self.end_s is not None and self.end_s < (self.start_s or 0) + SHORTEST_LOOP_S:
             raise ValueError(f"the end must be at least {SHORTEST_LOOP_S:g} s after the start")
-        if self.bars is not None and self.bars < 1:
-            raise ValueError(f"bars must be 1 or more, not {self.bars}")
+        if self.bars is not None and not 1 <= self.bars <= LATEST_S:
+            raise ValueError(f"bars must be from 1 to {LATEST_S}, not {self.bars}")
         if self.bars and len(times) == 2:
             raise ValueError("a start and an end fix the length, so bars cannot be given with both")
         if self.exact and not times:
@@ -83,15 +86,15 @@ NO_STEERING = Steering()
 
 @dataclass(frozen=True)
 class Cut:
-    """All that rendering a loop from its take needs. Releases store it, so a field keeps its meaning.
+    """Where a loop lies in its take, and how to render it. Releases store it, so a field keeps its meaning.
 
     The loop is the take's frames from `start_frame` up to, but not including, `end_frame`. Its last
     `fade_frames` fade into the frames that lead up to `start_frame`, so the wrap is a stretch of the
     take, untouched. `fade_correlations` say how alike the two sides are, in equal parts of the fade.
 
     `dc_offsets`, one for each channel, are first taken off the take. The `tail_frames` that follow
-    `end_frame` are added onto the loop's start. Last, the loop's final `turn_frames` move to its front,
-    which plays round the same. A start below 0 is a whole take that is turned by so much.
+    `end_frame` are added onto the loop's start. Last, the loop's final `turn_frames` move to its front:
+    a rotation, which plays round the same. A start below 0 is a whole take that is rotated by so much.
     """
 
     start_frame: int
@@ -104,6 +107,7 @@ class Cut:
 
     @property
     def frames(self) -> int:
+        """The loop's length."""
         return self.end_frame - self.start_frame
 
 
@@ -123,7 +127,7 @@ class CutChoices:
     """A take's distinct cuts, best first. With the take's samples, it is all that finishing a loop needs.
 
     Finishing goes no further than the first `tries` of them. `unsteered` is what the search would have
-    chosen in place of a pinned or steered cut.
+    chosen in place of a fixed cut.
     """
 
     cuts: tuple[ScoredCut, ...]
@@ -133,7 +137,7 @@ class CutChoices:
 
     @property
     def highest_score(self) -> float:
-        """No finished loop scores more. It scores what the first cut does, unless that fails a check."""
+        """The most that a loop finished from these cuts can score."""
         return max(scored.wrap_score for scored in self.cuts[: self.tries])
 
 
@@ -155,4 +159,5 @@ class CutResult:
 
 
 def wrap_word(score: float) -> str:
+    """Returns the word for a wrap score, from poor to excellent."""
     return next(word for least, word in WRAP_WORDS if score >= least)

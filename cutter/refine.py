@@ -1,4 +1,4 @@
-"""From a rough candidate to exact frames: line up the attacks, then the waveforms."""
+"""Refines a rough candidate to exact frames, by lining up its attacks and then its waveforms."""
 
 from dataclasses import replace
 
@@ -35,7 +35,7 @@ LEAST_CORRELATION = -0.5
 
 
 def align_attacks(features: Features, candidate: Candidate, slide: int = SLIDE_STEPS) -> Candidate:
-    """The length at which the attacks coincide at the wrap itself, though the tempo has drifted."""
+    """Moves a candidate's end to where the attacks coincide at the wrap, even if the tempo has drifted."""
     start, lag = round(candidate.start_s / features.step_s), round(candidate.seconds / features.step_s)
     half = BLOCK_STEPS * BLOCKS_EACH_SIDE
     reach = slide + int(half * STRETCHES[-1]) + 1
@@ -56,7 +56,7 @@ def align_attacks(features: Features, candidate: Candidate, slide: int = SLIDE_S
 
 
 def exact_cut(take: Clip, candidate: Candidate, metre: Metre | None, scope: Scope) -> Cut:
-    """A cut of a length in `scope`, whose start lies just ahead of its beat's attack."""
+    """Makes a cut of a length in `scope`, whose start lies just ahead of its beat's attack."""
     rate = take.rate
     shortest = min(int(np.ceil(scope.shortest_s * rate)), take.frames)
     longest = max(shortest, int(min(scope.longest_s * rate, take.frames)))
@@ -72,17 +72,18 @@ def exact_cut(take: Clip, candidate: Candidate, metre: Metre | None, scope: Scop
 
 
 def fade_s(metre: Metre | None) -> float:
+    """Returns the length of the crossfade, for music in that metre or with no pulse."""
     return min(FADE_BEATS * metre.beat_s, LONGEST_FADE_S) if metre else PULSELESS_FADE_S
 
 
 def crossfaded(take: Clip, start: int, end: int, seconds: float) -> Cut:
-    """Those very frames, with as much of that fade as there is room for."""
+    """Makes a cut at those very frames, with as much of that crossfade as there is room for."""
     fade = min(round(seconds * take.rate), start, (end - start) // 4)
     return Cut(start, end, fade, _correlations(take, start, end, fade))
 
 
 def calmest_frame(take: Clip, latest: int) -> int:
-    """The start, up to 4 ms earlier, where the waveform is nearest to rest in every channel."""
+    """Returns the frame, up to 4 ms earlier, where the waveform is nearest to rest in every channel."""
     first = max(latest - take.rate // 250, 2)
     if first >= latest:
         return latest
@@ -92,7 +93,7 @@ def calmest_frame(take: Clip, latest: int) -> int:
 
 
 def waveform_lag(signal: Samples, first: int, size: int, lags: range) -> tuple[int, float]:
-    """The lag at which `size` frames from `first` best match earlier ones, and their correlation there."""
+    """Returns the lag at which `size` frames from `first` best match earlier ones, and their correlation."""
     later = signal[first : first + size]
     earlier = padded_slice(signal, first - lags[-1], first - lags[0] + len(later))
     shift = int(sliding_products(earlier[None], later[None]).argmax())

@@ -1,4 +1,4 @@
-"""A take and a cut in, a loop out. Released cuts are rendered again, so these sums must never change."""
+"""Renders a loop from its take and its cut. Released cuts are rendered again, so these sums never change."""
 
 import av
 import numpy as np
@@ -11,7 +11,7 @@ from support.errors import AudioError
 
 
 def render_loop(take: Clip, cut: Cut) -> Clip:
-    """The loop, at the take's own level. It may share the take's memory."""
+    """Renders the loop, at the take's own level. It may share the take's memory."""
     start, end, fade, tail = cut.start_frame, cut.end_frame, cut.fade_frames, cut.tail_frames
     if not (
         0 < end <= end + tail <= take.frames
@@ -40,11 +40,15 @@ def render_loop(take: Clip, cut: Cut) -> Clip:
 
 
 def without_offset(take: Clip, dc_offsets: tuple[float, ...]) -> Clip:
+    """Takes a constant off each channel."""
     return Clip(take.samples - np.array(dc_offsets, np.float32)[:, None], take.rate) if dc_offsets else take
 
 
 def fade_gains(cut: Cut) -> tuple[np.ndarray, np.ndarray]:
-    """Gains that keep the power level: they add to 1 for like sides, and their squares do for unlike."""
+    """Returns the falling and the rising gains of the crossfade, which keep the power level.
+
+    They add up to 1 for like sides, and their squares do for unlike ones.
+    """
     position = (np.arange(cut.fade_frames) + 1) / cut.fade_frames
     rising = position**2 * (3 - 2 * position)
     falling = 1 - rising

@@ -12,7 +12,7 @@ from cutter.records import Cut
 from cutter.refine import crossfaded, waveform_lag
 from cutter.take import HeardTake
 
-# A probe is a stretch that must have been heard before. It ends this long before the music does: first
+# A probe is a stretch that must have played before. It ends this long before the music does: first
 # inside a fade-out, then clear of a written ending.
 PROBE_S = 6.0
 PROBES_END_S = (1.0, 4.5, 9.0)
@@ -36,7 +36,7 @@ LONGEST_INTRO_PERIODS = 2.0
 BRIEF_PERIOD_S = 20
 # A theme that comes back for less than this is no second pass.
 SHORTEST_REPEAT_S = 10
-# A brief pattern heard this often is steady music, of which the search makes a loop of the usual length.
+# A brief pattern played this often is steady music, of which the search makes a loop of the usual length.
 MOST_PASSES = 3.6
 SEAM_FADE_S = 0.01
 ON_A_BEAT_S = 0.04
@@ -51,7 +51,7 @@ class _Run:
 
 
 def exact_repeat(take: HeardTake) -> Cut | None:
-    """One whole period, from as early as it can start."""
+    """Returns one whole period, from as early as it can start, or None if the take does not repeat."""
     comparison, rate = take.comparison, take.clip.rate
     end_s = np.flatnonzero(comparison.level_db >= comparison.body_db - AUDIBLE_DB)[-1] * comparison.row_s
     rows = np.ascontiguousarray(take.features.averaged(take.features.attacks, 4)[::2].T)
@@ -87,7 +87,7 @@ def _runs(take: HeardTake, rows: Samples, probe_s: float) -> list[_Run]:
 
 
 def _likely_lags_s(rows: Samples, row_s: float, probe_s: float) -> Curve:
-    """The lags at which the probe's features, (bands, rows), were heard before."""
+    """The lags at which the probe's features, (bands, rows), occurred before."""
     first, size = round(probe_s / row_s), round(PROBE_S / row_s)
     earlier, probe = rows[:, : first + size - round(SHORTEST_PERIOD_S / row_s)], rows[:, first : first + size]
     if probe.std() < LEAST_MOVEMENT:

@@ -1,4 +1,4 @@
-"""From the user's lengths and steering to the loops that the search may try, or to a clear refusal."""
+"""Works out which loops the search may try from the user's lengths and steering, or refuses clearly."""
 
 import math
 from dataclasses import replace
@@ -25,7 +25,7 @@ NEAR_S = 0.5
 
 
 def scope_for(take: HeardTake, lengths: Lengths, steering: Steering) -> Scope:
-    """Raises AudioError where no loop can be what was asked."""
+    """Returns the loops that may be tried. Raises AudioError where no loop can be what was asked."""
     seconds, near_s = take.clip.seconds, NEAR_BARS * take.metre.bar_s if take.metre else NEAR_S
     for name, time_s in (("start", steering.start_s), ("end", steering.end_s)):
         if time_s is not None and round(time_s * take.clip.rate) > take.clip.frames:
@@ -65,7 +65,7 @@ def _of_length(seconds: float, near_s: float, lengths: Lengths, what: str) -> Sc
 
 
 def outside(seconds: float, lengths: Lengths) -> str:
-    """Which bound that length breaks."""
+    """Says which of the user's bounds that length breaks."""
     if seconds < lengths.shortest_s:
         return f"under the minimum of {lengths.shortest_s:g} s"
     return f"over the maximum of {lengths.longest_s:g} s"
@@ -86,7 +86,7 @@ def _of_any_length(take: HeardTake, lengths: Lengths, from_s: float, to_s: float
 
 
 def too_short(take_s: float, loop_s: float, lengths: Lengths, *, whole: bool = True) -> AudioError:
-    """The refusal, with a setting that the music can fill."""
+    """Makes the refusal of too short a take, which names a setting that the music can fill."""
     lasts = f"{'it' if whole else 'the part that was asked for'} lasts {take_s:.1f} s"
     if loop_s < SHORTEST_LOOP_S:
         return AudioError(f"too short for any loop: {lasts}, and little of that is music")

@@ -24,7 +24,7 @@ OFF_A_PEAK = 1.5
 
 @dataclass(frozen=True)
 class Scope:
-    """Which loops may be tried. With no `start_s`, every beat is a start."""
+    """The loops that may be tried. With no `start_s`, every beat is a start."""
 
     shortest_s: float
     longest_s: float
@@ -44,7 +44,7 @@ class Candidate:
 
 
 def shortlist(comparison: Comparison, phrasing: Phrasing | None, scope: Scope, count: int) -> list[Candidate]:
-    """The best candidates, best first, and only a few of any one length."""
+    """Returns the best candidates, best first, and only a few of any one length."""
     seen: Counter[int] = Counter()
     varied = []
     for candidate in sorted(_candidates(comparison, phrasing, scope), key=lambda candidate: -candidate.merit):

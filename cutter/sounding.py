@@ -1,4 +1,4 @@
-"""Where a take sounds, and how loudly."""
+"""Finds where a take sounds and where it is silent, for trimming its parts."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ LAST_S = 0.1
 
 
 class Sounding:
-    """`level_db` has one value for each `block` of frames, and is 0 at the take's loud moments."""
+    """A take's level over time. `level_db` has a value for each `block` of frames; loud moments are 0."""
 
     def __init__(self, take: Clip) -> None:
         self.rate, self.frames, self.block = take.rate, take.frames, round(BLOCK_S * take.rate)
@@ -27,20 +27,21 @@ class Sounding:
         self.level_db: Samples = 10 * np.log10(power / loud)
 
     def stretch(self, first_frame: int, *, rest_s: float, over_db: float = SILENT_DB) -> Span | None:
-        """From the first sound at or after `first_frame`, up to a silence that outlasts `rest_s`."""
+        """Returns the span from the first sound at or after `first_frame`, up to a silence over `rest_s`."""
         first = first_frame // self.block
-        heard = first + np.flatnonzero(self.level_db[first:] > over_db)
-        if not heard.size:
+        loud = first + np.flatnonzero(self.level_db[first:] > over_db)
+        if not loud.size:
             return None
-        last = int(heard[np.argmax(np.diff(heard, append=np.inf) > rest_s / BLOCK_S)]) + 1
+        last = int(loud[np.argmax(np.diff(loud, append=np.inf) > rest_s / BLOCK_S)]) + 1
         return Span(
-            int(heard[0]) * self.block, self.frames if last == len(self.level_db) else last * self.block
+            int(loud[0]) * self.block, self.frames if last == len(self.level_db) else last * self.block
         )
 
     def before_db(self, frame: int) -> float:
-        """The level of the last moments before `frame`."""
+        """Returns the level of the last moments before `frame`."""
         end = frame // self.block
         return float(self.level_db[max(0, end - round(LAST_S / BLOCK_S)) : end].max(initial=-200))
 
     def stops_dead_at(self, frame: int) -> bool:
+        """Whether the take ends at that frame, in mid-music."""
         return frame == self.frames and self.before_db(frame) > DIED_AWAY_DB

@@ -1,4 +1,4 @@
-"""A take as the cutter hears it: each thing is measured once, when it is first asked for."""
+"""A take with all that the cutter measures in it. Each thing is measured once, when first asked for."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,13 +23,13 @@ from cutter.render import without_offset
 PULSE_LENIENCY = 0.7
 # As a share of the RMS level. A smaller offset is left, so that the loop is the take's own samples.
 LEAST_OFFSET = 0.015
-HEARD_OFFSET = 0.05
+MISLEADING_OFFSET = 0.05
 OFFSET_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
 class HeardTake:
-    """All that the cutter asks of a take. Keep it to cut the same take again quickly."""
+    """A take's audio and hints, and its analysis. Keep it to cut the same take again quickly."""
 
     source: Clip
     hints: Hints
@@ -37,7 +37,9 @@ class HeardTake:
     @cached_property
     def clip(self) -> Clip:
         """The take, less any DC offset that could mislead the analysis."""
-        matters = max(map(abs, self._offsets), default=0) > HEARD_OFFSET * self.source.samples[:, ::97].std()
+        matters = (
+            max(map(abs, self._offsets), default=0) > MISLEADING_OFFSET * self.source.samples[:, ::97].std()
+        )
         return without_offset(self.source, self._offsets if matters else ())
 
     @cached_property
@@ -50,28 +52,33 @@ class HeardTake:
 
     @cached_property
     def mono(self) -> Samples:
+        """The take mixed to one channel."""
         return self.clip.mono()
 
     @cached_property
     def features(self) -> Features:
+        """The take's spectral features."""
         return measure_features(self.clip, circular=False)
 
     @cached_property
     def envelope(self) -> Envelope:
+        """The take's power in short blocks."""
         return measure_envelope(self.clip)
 
     @cached_property
     def faults_s(self) -> list[Stretch]:
-        """Raises AudioError for a take that is silent."""
+        """The stretches that a loop should keep clear of. Raises AudioError for a take that is silent."""
         require_sound(self.clip, self.envelope)
         return faulty_stretches(self.clip, self.envelope)
 
     @cached_property
     def comparison(self) -> Comparison:
+        """The features, laid out for comparing two places."""
         return Comparison(self.features)
 
     @cached_property
     def readings(self) -> list[Metre]:
+        """The metres that fit the audio, best first."""
         return read_metres(self.features, PULSE_LENIENCY, self.hints.bpm)
 
     @cached_property
@@ -81,33 +88,35 @@ class HeardTake:
 
     @cached_property
     def grid(self) -> Grid | None:
+        """The take's beats and bar lines, or None for music with no pulse."""
         if not self.metre:
             return None
-        # Where the hints halve the bar that is heard, the longer one suits both.
-        heard = self.readings[0]
+        # Where the hints halve the bar that is measured, the longer one suits both.
+        measured = self.readings[0]
         return find_grid(
-            self.features, heard if abs(heard.bar_s / self.metre.bar_s - 2) < 0.02 else self.metre
+            self.features, measured if abs(measured.bar_s / self.metre.bar_s - 2) < 0.02 else self.metre
         )
 
     @cached_property
     def phrasing(self) -> Phrasing | None:
+        """The take's phrases and sections, or None for music with no pulse."""
         if not self.grid:
             return None
-        heard, metre = self.readings[0], self.grid.metre
+        measured, metre = self.readings[0], self.grid.metre
         others = [
-            (heard.bpm, heard.beats_per_bar),
+            (measured.bpm, measured.beats_per_bar),
             (self.hints.bpm or metre.bpm, self.hints.beats_per_bar or metre.beats_per_bar),
         ]
         return Phrasing(self.features, self.grid, _in_beats_of(metre, others))
 
     def centred(self, cut: Cut) -> Cut:
-        """The cut, with the DC offset of its own stretch."""
+        """Returns the cut with the DC offset of its own stretch, if that is enough to matter."""
         first, end = (at // OFFSET_BLOCK for at in (max(0, cut.start_frame), cut.end_frame + cut.tail_frames))
         return replace(cut, dc_offsets=dc_offsets(self._blocks[..., first:end])) if self._offsets else cut
 
 
 def block_means(samples: Samples) -> Samples:
-    """The mean and the mean square of each whole block, (2, channels, blocks)."""
+    """Returns the mean and the mean square of each whole block, (2, channels, blocks)."""
     blocks = samples[:, : samples.shape[1] // OFFSET_BLOCK * OFFSET_BLOCK].reshape(
         len(samples), -1, OFFSET_BLOCK
     )
@@ -117,7 +126,7 @@ def block_means(samples: Samples) -> Samples:
 
 
 def dc_offsets(blocks: Samples, least: float = LEAST_OFFSET) -> tuple[float, ...]:
-    """Each channel's mean, of `block_means`, or nothing where all are too small to matter."""
+    """Returns each channel's mean from `block_means`, or nothing where all are too small to matter."""
     means, powers = blocks.mean(axis=2, dtype=np.float64)
     matters = np.abs(means).max() > least * np.sqrt(powers.mean())
     return tuple(round(float(mean), 8) for mean in means) if matters else ()

@@ -20,14 +20,14 @@ CHANGE_SPANS_S = (0.2, 0.6, 1.5)
 
 @lru_cache(maxsize=2)
 def beat_chances(features: Features) -> Samples:
-    """The chances of a beat and of a bar line, (slow steps, 2)."""
+    """Returns the chances of a beat and of a bar line, (slow steps, 2)."""
     inputs = model_inputs(features)
     odds = np.mean([_run(stack, inputs, features.circular) for stack in stacks()], axis=0)
     return np.asarray(1 / (1 + np.exp(-odds.clip(-20, 20))))
 
 
 def model_inputs(features: Features) -> Samples:
-    """Attacks, levels and changes of harmony, (slow steps, inputs), each with a spread of about 1."""
+    """Returns attacks, levels and chord changes, (slow steps, inputs), each with a spread of about 1."""
     rows, notes = len(features.notes), features.notes
     rises = np.roll(features.rises, SLOW // 2, axis=0).reshape(rows, SLOW, -1).sum(axis=1)
     timbre = features.timbre[:, ::2] + features.timbre[:, 1::2]
@@ -62,6 +62,7 @@ def _run(stack: dict[str, Samples], inputs: Samples, circular: bool) -> Samples:
 
 @cache
 def stacks() -> list[dict[str, Samples]]:
+    """Loads the weights of each stack of convolutions."""
     with np.load(WEIGHTS_FILE) as file:
         arrays = {name: file[name].astype(np.float32) for name in file}
     return [{name: array[index] for name, array in arrays.items()} for index in range(len(arrays["in"]))]

@@ -1,4 +1,4 @@
-"""Where the beats and bars of a take fall, following a tempo that drifts."""
+"""Tracks the beats and downbeats of a take, following a tempo that drifts."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ TIGHTNESS = 4000.0
 # Twelfths of a beat hold both its sixteenths and its triplets.
 TICKS = 12
 NEAR_TICKS = (-2, -1, 0, 1, 2)
-BARS_HEARD = 17
+NEARBY_BARS = 17
 # Log odds that a bar starts at a tick, for each unit of evidence, from `bench/fit_rhythm.py`.
 WEIGHTS = {
     "attack on beats": 0.8,
@@ -40,7 +40,7 @@ WEIGHTS = {
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Beat times, and for each the chance that it opens a bar."""
+    """A take's beats: their times, and for each the chance that it is a downbeat."""
 
     metre: Metre
     beats_s: Curve
@@ -55,7 +55,7 @@ class Grid:
 
 
 def find_grid(features: Features, metre: Metre) -> Grid | None:
-    """The beats and bar lines in that metre, or None if the audio is shorter than a bar."""
+    """Finds the beats and downbeats in that metre. Returns None if the audio is shorter than a bar."""
     ticks_s, terms = evidence(features, metre)
     if not len(ticks_s):
         return None
@@ -69,8 +69,8 @@ def find_grid(features: Features, metre: Metre) -> Grid | None:
     beside = np.max([np.roll(odds, ticks) for ticks in (-4, -3, 3, 4)], axis=0)
     centred = 0.8 + 0.2 * np.tanh((odds - beside) / 3)
     # Bars nearby count as much as the whole take does, in case it holds an odd bar.
-    running = np.pad(odds, ((BARS_HEARD // 2 + 1, BARS_HEARD // 2), (0, 0)), "reflect").cumsum(axis=0)
-    odds = ((running[BARS_HEARD:] - running[:-BARS_HEARD]) / BARS_HEARD + odds.mean(axis=0)) / 2
+    running = np.pad(odds, ((NEARBY_BARS // 2 + 1, NEARBY_BARS // 2), (0, 0)), "reflect").cumsum(axis=0)
+    odds = ((running[NEARBY_BARS:] - running[:-NEARBY_BARS]) / NEARBY_BARS + odds.mean(axis=0)) / 2
     chances = np.exp(odds - odds.max(axis=1, keepdims=True)) * np.where(peaks, 1, 0.2)
     chances /= chances.sum(axis=1, keepdims=True)
     near_tick = centred * np.sum([np.roll(chances, tick, axis=1) for tick in NEAR_TICKS], axis=0)
@@ -78,14 +78,14 @@ def find_grid(features: Features, metre: Metre) -> Grid | None:
 
 
 def track_beats(features: Features, beat_s: float) -> np.ndarray:
-    """The steps of an even chain of accents, which may be the beats or lie between them."""
+    """Returns the steps of an even chain of accents, which may be the beats or lie between them."""
     slow = 1.5 * _standard(beat_chances(features)[:, 0]) + 0.5 * _standard(features.accents.sum(axis=1))
     accents = _standard(features.attacks.sum(axis=1)) + at(slow, np.arange(features.steps) / SLOW)
     return _track(_standard(accents), beat_s / features.step_s)
 
 
 def evidence(features: Features, metre: Metre) -> tuple[Curve, dict[str, Curve]]:
-    """Tick times, and what speaks for a bar line at each tick. All have the shape (bars, ticks in a bar)."""
+    """Returns tick times, and the cues for a bar line at each tick, all shaped (bars, ticks in a bar)."""
     per_bar, beats = metre.beats_per_bar, track_beats(features, metre.beat_s)
     shape = (len(beats) // per_bar, per_bar * TICKS)
     beats = np.append(beats, beats[-1] + metre.beat_s / features.step_s)

@@ -1,7 +1,7 @@
-"""Tempo and metre, from the lags at which attacks and notes repeat.
+"""Estimates tempo and metre, from the lags at which attacks and notes repeat.
 
-Audio seldom settles these alone: 80 BPM with busy eighths is also 160. So the answer is every
-reading that fits, best first, and callers choose among the close ones.
+Audio seldom settles these alone: 80 BPM with busy eighths is also 160. So the answer is every reading that
+fits, best first, and callers choose among the close ones.
 """
 
 from collections.abc import Iterator, Sequence
@@ -74,20 +74,24 @@ class Metre:
 
     @property
     def bpm(self) -> float:
+        """The tempo in beats a minute."""
         return 60 / self.beat_s
 
     @property
     def bar_s(self) -> float:
+        """The length of a bar."""
         return self.beat_s * self.beats_per_bar
 
     def fits(self, bpm: float | None) -> bool:
+        """Whether the tempo is as near to `bpm` as a take keeps to its prompt."""
         return bool(bpm and abs(self.bpm / bpm - 1) < HINT_REACH)
 
 
 def read_metres(features: Features, leniency: float = 1.0, bpm: float | None = None) -> list[Metre]:
-    """Every count that fits, best first; none with no pulse. A leniency under 1 accepts a fainter one.
+    """Returns every metre that fits, best first, or none for music with no pulse.
 
-    Where the best count shows no pulse, those at the hinted `bpm` still can.
+    A leniency under 1 accepts a fainter pulse. Where the best metre shows none, those at the hinted `bpm`
+    still can.
     """
     saliences = {}
     for per_bar, beats_s, terms in evidence(features):
@@ -126,7 +130,7 @@ def _reach(features: Features) -> int:
 
 
 def evidence(features: Features) -> Iterator[tuple[int, Curve, dict[str, Curve]]]:
-    """For each length of bar: the beat lengths worth weighing, in seconds, and what speaks for each."""
+    """Yields, for each length of bar, the beat lengths worth weighing and the cues for each."""
     reach = _reach(features)
     rhythm = (correlation_by_lag(features.attack_sums) + correlation_by_lag(features.note_sums))[:reach] / 2
     grid = 60 / BPM_GRID / features.step_s
@@ -195,13 +199,13 @@ def _strongest(repeats: Curve, bars: Curve) -> dict[str, Curve]:
     """How near the notes come to their strongest repeat, at any count of bars and at 2, 4, 8 or 16."""
     counts = np.arange(1, 33)
     lags = np.outer(counts, bars)
-    heard = at(repeats, lags) * (lags < len(repeats) - 1) / max(repeats[len(repeats) // 10 :].max(), 0.05)
-    heard = heard.clip(0, 1) ** 2
-    return {"best bars": heard.max(axis=0), "best phrase": heard[[1, 3, 7, 15]].max(axis=0)}
+    shares = at(repeats, lags) * (lags < len(repeats) - 1) / max(repeats[len(repeats) // 10 :].max(), 0.05)
+    shares = shares.clip(0, 1) ** 2
+    return {"best bars": shares.max(axis=0), "best phrase": shares[[1, 3, 7, 15]].max(axis=0)}
 
 
 def hinted(readings: list[Metre], bpm: float | None, beats_per_bar: int | None) -> list[Metre]:
-    """The readings, best first, after those that agree with the hints have gained a little."""
+    """Ranks the readings again, best first, after those that agree with the hints have gained a little."""
     candidates = readings + [other for metre in readings for other in _regrouped(metre, beats_per_bar)]
     scored = []
     for metre in candidates:
@@ -220,9 +224,9 @@ def hinted(readings: list[Metre], bpm: float | None, beats_per_bar: int | None) 
 
 
 def _rival(metre: Metre, best: Metre, beats_per_bar: int | None) -> Iterator[Metre]:
-    """The hinted count, where its beat is related to the one heard.
+    """The hinted count, where its beat is related to the one measured.
 
-    Any bar can be split in three, so a count that only does that to the bar heard shows nothing.
+    Any bar can be split in three, so a count that only does that to the measured bar shows nothing.
     """
 
     def splits(per_bar: int) -> bool:

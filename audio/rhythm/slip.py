@@ -1,7 +1,7 @@
-"""How far a loop's rhythm slips at the wrap, from the loop alone.
+"""Measures how far a loop's rhythm slips at the wrap, from the loop alone.
 
-Inside the file, the music resembles itself a beat, a bar and a phrase later. Across a true wrap it
-does so at the same lags. If the end is short by some amount, those lags are all short by as much.
+Inside the file, the music resembles itself a beat, a bar and a phrase later. Across a true wrap it does so
+at the same lags. If the end is short by some amount, those lags are all short by as much.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ MOST_SLIPS = 8
 
 
 def possible_slips(features: Features, bar_s: float) -> dict[float, float]:
-    """Seconds that may be missing from the end, or if negative be too many, each with its fit, up to 1."""
+    """Returns the seconds that the end may lack (negative for too many), each with its fit, up to 1."""
     reach = min(round(0.55 * bar_s / features.step_s), features.steps // 4)
     near, far, *notes = (
         _fits(features, sums, span_s, reach)

@@ -1,4 +1,4 @@
-"""A loop's tempo, its count of beats and the slip at its wrap, from the loop alone."""
+"""Measures a loop's tempo, its count of beats and the slip at its wrap, from the loop alone."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -25,7 +25,7 @@ SURE_TEMPO = 0.9
 
 @dataclass(frozen=True)
 class Timing:
-    """A loop's count, in mean beats. `slip_s` is what the end lacks for the rhythm to carry on.
+    """A loop's tempo and metre. `beat_s` is its mean beat, and `slip_s` what its end lacks to keep time.
 
     It is `tied` where another tempo, such as half or double, may as well be the true one.
     """
@@ -38,13 +38,17 @@ class Timing:
 
     @property
     def off_bars_s(self) -> float:
+        """How far the loop's length is from whole bars."""
         return off_whole_s(self.seconds, self.beat_s * self.beats_per_bar)
 
 
 def measure_timing(
     features: Features, tolerance_s: float, bpm_hint: float | None = None, beats_per_bar: int | None = None
 ) -> Timing | None:
-    """The count, or None with no pulse. Hints choose how bars are counted, never whether they are whole."""
+    """Measures a loop's timing, or returns None if it has no pulse.
+
+    Hints choose how bars are counted, never whether they are whole.
+    """
     readings = read_metres(features)
     if not readings:
         return None
@@ -100,7 +104,7 @@ def _chance_of_tempo(chosen: Metre, readings: list[Metre]) -> float:
 
 
 def off_whole_s(seconds: float, unit_s: float) -> float:
-    """The distance to the nearest whole number of units, of which there is at least one."""
+    """Returns the distance to the nearest whole number of units, of which there is at least one."""
     return abs(seconds - max(1, round(seconds / unit_s)) * unit_s)
 
 

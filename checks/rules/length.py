@@ -11,6 +11,7 @@ USUAL_BEATS_PER_BAR = 4
 
 
 def whole_bars(loop: Playback, limits: Limits) -> Check:
+    """Checks the loop's length at the tempo that is claimed for it, or else at the measured one."""
     if loop.claimed_bpm:
         return claimed_length(
             loop.clip.seconds, loop.claimed_bpm, loop.hints.beats_per_bar, loop.timing, limits
@@ -19,7 +20,7 @@ def whole_bars(loop: Playback, limits: Limits) -> Check:
 
 
 def length(timing: Timing | None, limits: Limits) -> Check:
-    """At the tempo measured in the file."""
+    """Checks the length at the tempo measured in the file."""
     if timing is None:
         return NO_PULSE
     return _whole_bars(timing.seconds, 60 / timing.beat_s, timing.beats_per_bar, limits)
@@ -28,7 +29,7 @@ def length(timing: Timing | None, limits: Limits) -> Check:
 def claimed_length(
     seconds: float, bpm: float, beats_per_bar: int | None, timing: Timing | None, limits: Limits
 ) -> Check:
-    """At a stated tempo. Unless the metre is stated too, it is the measured one, or else 4/4."""
+    """Checks the length at a stated tempo, in the stated metre, or else the measured one, or else 4/4."""
     if beats_per_bar is None and timing:
         # The claim may count the measured bar in other notes, as 6/8 is counted in two, three or six.
         counted = timing.beat_s * timing.beats_per_bar * bpm / 60
@@ -40,6 +41,7 @@ def claimed_length(
 
 
 def pulse_of(timing: Timing, limits: Limits) -> Pulse:
+    """Returns the pulse to report. For whole bars, its tempo fills the loop exactly."""
     beats = max(1, round(timing.seconds / timing.beat_s))
     whole = timing.off_bars_s <= limits.length_tolerance_s
     bpm = 60 * beats / timing.seconds if whole else 60 / timing.beat_s

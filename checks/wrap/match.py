@@ -23,7 +23,10 @@ LEAST_FIT = 0.3
 
 
 def wrap_match(take: Features, start_s: float, end_s: float, limits: Limits) -> Check:
-    """`take` is the whole take, heard once. The times that it gives are the loop's."""
+    """Compares the take around a cut's start and around its end, in harmony, level and timing.
+
+    `take` holds the features of the whole take. The times in the verdict are the loop's.
+    """
     before_s, after_s = min(max(start_s, 0), CONTEXT_S), min(take.seconds - end_s, CONTEXT_S)
     if before_s + after_s < LEAST_CONTEXT_S:
         lack = LEAST_CONTEXT_S / max(before_s + after_s, LEAST_CONTEXT_S / 4)
