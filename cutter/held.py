@@ -1,46 +1,80 @@
-"""The loop that a take holds already: between stored points, as a whole, or as an exact repeat."""
+"""Finds the existing loop in a take: between its stored points, as a whole, or as an exact repeat."""
 
 from dataclasses import replace
 
+import numpy as np
+
+from audio.clip import Clip
 from audio.records import Span
+from checks.playback import Playback
 from checks.table import Limits
-from cutter.records import Cut, ScoredCut
+from checks.verdict import blocking_checks
+from cutter.compare import MATCHED_EDGES_DB
+from cutter.records import SHORTEST_LOOP_S, Cut, ScoredCut
+from cutter.refine import calmest_frame
+from cutter.render import render_loop
 from cutter.repeat import exact_repeat
-from cutter.score import scored_cut
-from cutter.take import HeardTake
-from cutter.whole import stored_loop, turned, whole_loop
+from cutter.score import scored_cut, wrap_checks
+from cutter.take import AnalysedTake
+from cutter.whole import whole_loop
 
-# A loop that is turned by less than this still opens as it did.
-SLIGHT_TURN_S = 0.02
+# A loop that is rotated by less than this still opens as it did.
+SLIGHT_ROTATION_S = 0.02
 
 
-def held_loop(
-    take: HeardTake, points: Span | None, limits: Limits
-) -> tuple[list[ScoredCut], tuple[str, ...]]:
-    """That loop, then the same turned in case its ends fail a check; and a note if points were no good."""
-    stored = stored_loop(take, points) if points else ""
-    notes = (
-        (f"Its stored loop points were not used: {stored}.",) if stored and isinstance(stored, str) else ()
-    )
-    if not isinstance(stored, str):
-        cut, checks, note = *stored, "Its stored loop points were used."
-    elif whole := whole_loop(take):
-        cut, checks, note = *whole, _whole_note(take, whole[0])
-    elif repeat := exact_repeat(take):
+def stored_loop(take: AnalysedTake, points: Span, limits: Limits) -> list[ScoredCut] | str:
+    """Returns the loop between the points and its rotation, or the reason why the points are not sound."""
+    if not 0 <= points.start_frame <= points.end_frame - SHORTEST_LOOP_S * take.clip.rate:
+        return "they span too little"
+    if points.end_frame > take.clip.frames:
+        return "they lie past its end"
+    cut = take.centred(Cut(points.start_frame, points.end_frame))
+    loop = Playback(render_loop(take.source, cut))
+    if failed := list(blocking_checks(wrap_checks(loop, limits)).values()):
+        return failed[0].note
+    scored = replace(scored_cut(take, cut, limits, loop), notes=("Its stored loop points were used.",))
+    return _with_rotation(scored, loop.clip, 0)
+
+
+def existing_loop(take: AnalysedTake, limits: Limits, *, is_raw: bool) -> list[ScoredCut]:
+    """Returns the loop that a take with no stored points holds, if any. A raw take is never kept whole."""
+    if not is_raw and (whole := whole_loop(take, limits)):
+        cut, loop = whole
+        scored = replace(scored_cut(take, take.centred(cut), limits, loop), notes=(_whole_note(take, cut),))
+        return _with_rotation(scored, loop.clip, _first_level_bar(take, cut, loop.clip))
+    if repeat := exact_repeat(take):
         note = "It repeats exactly, so the loop is one whole period."
-        return [replace(scored_cut(take, take.centred(repeat), limits), notes=(*notes, note))], notes
-    else:
-        return [], notes
-    first = replace(scored_cut(take, take.centred(cut), limits, checks), notes=(*notes, note))
-    turn, rate = turned(take, cut, by_bars=isinstance(stored, str)).turn_frames, take.clip.rate
-    second = replace(first, cut=replace(first.cut, turn_frames=turn))
-    if min(turn, cut.frames - turn) > SLIGHT_TURN_S * rate:
-        later = f"It starts {(cut.frames - turn) / rate:.1f} s in, where both ends match in level."
-        second = replace(second, notes=(*first.notes, later))
-    return [first, second] if turn else [first], notes
+        return [replace(scored_cut(take, take.centred(repeat), limits), notes=(note,))]
+    return []
 
 
-def _whole_note(take: HeardTake, cut: Cut) -> str:
+def _with_rotation(scored: ScoredCut, loop: Clip, first: int) -> list[ScoredCut]:
+    """The loop, then the same begun just ahead of frame `first`, in case its own ends fail a check."""
+    seam = _around(loop, first, 0.01)
+    first += calmest_frame(seam, seam.frames // 2) - seam.frames // 2
+    rotated = replace(scored, cut=replace(scored.cut, turn_frames=-first % loop.frames))
+    if first > SLIGHT_ROTATION_S * loop.rate:
+        later = f"It starts {first / loop.rate:.1f} s in, where both ends match in level."
+        rotated = replace(rotated, notes=(*scored.notes, later))
+    return [scored, rotated] if first else [scored]
+
+
+def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Clip) -> int:
+    """The loop's first bar line at which `edge_levels` would pass, or else 0."""
+    lines = [round((s - 0.005) * loop.rate) - cut.start_frame for s in take.bar_starts_s]
+    for frame in (0, *(line for line in lines if loop.rate // 2 < line < loop.frames - loop.rate // 2)):
+        before, after = (half.var() + 1e-20 for half in np.split(_around(loop, frame, 0.5).samples, 2, 1))
+        if abs(10 * np.log10(before / after)) < MATCHED_EDGES_DB:
+            return frame
+    return 0
+
+
+def _around(loop: Clip, frame: int, seconds: float) -> Clip:
+    reach = round(seconds * loop.rate)
+    return Clip(loop.samples[:, np.arange(frame - reach, frame + reach) % loop.frames], loop.rate)
+
+
+def _whole_note(take: AnalysedTake, cut: Cut) -> str:
     rate, trimmed = take.clip.rate, take.clip.frames - cut.frames - cut.tail_frames
     if cut.tail_frames:
         return f"It is a loop with a tail of {cut.tail_frames / rate:.1f} s, which was folded onto its start."
