@@ -26,6 +26,13 @@ WRONG_CHORD_COST = 2.0
 SILENT_UNDER_BODY_DB = 32
 # `edge_levels` allows 6 dB.
 MATCHED_EDGES_DB = 5.5
+# A wrap is even if the seconds on its two sides differ by no more than these: overall, and in the bass,
+# the middle and the treble. A band that lies far under the whole counts as that level.
+SIDE_S = 4.0
+EVEN_DB = np.float32([4, 12, 12, 12])
+FIRST_BANDS = (0, 2, 16)
+MASKED_DB = 35
+UNEVEN_COST = 0.6
 
 
 class Comparison:
@@ -60,6 +67,7 @@ class Comparison:
         edge = _decibels(features.averaged(features.power, round(EDGE_S / features.step_s)))
         centres, half = np.arange(0, features.steps, SLOW), round(EDGE_S / 2 / features.step_s)
         self._before_db, self._after_db = edge.take([centres - half - 3, centres + half - 2], mode="clip")
+        self._before, self._after = side_levels(features)
         self.body_db = float(np.percentile(self.level_db[self.level_db > self.level_db.max() - 35], 65))
         self._silent_rows = np.cumsum(_decibels(power) < self.body_db - SILENT_UNDER_BODY_DB)
 
@@ -103,11 +111,10 @@ class Comparison:
         )
         return np.asarray(np.abs(self._after_db.take(starts, mode="clip") - last_db))
 
-    def wrap_score(self, start_s: float, seconds: float) -> float:
-        """Scores one cut from 0 to 1, which is an exact repeat. Unrelated music gets about 0.2."""
-        start, lag = np.array([round(start_s / self.row_s)]), int(seconds / self.row_s) + np.arange(2)
-        quality = (self.likeness(start, lag)[0] - self.level_cost(start, lag)).max()
-        return round(float(np.clip(np.exp(0.7 * (quality - 1)), 0, 1)), 3)
+    def uneven_cost(self, starts: np.ndarray, ends: np.ndarray) -> Curve:
+        """Returns what each cut loses for a change of level or of fullness from its end to its start."""
+        steps = self._after.take(starts, 0, mode="clip") - self._before.take(ends, 0, mode="clip")
+        return np.asarray(UNEVEN_COST * (np.abs(steps).max(axis=-1) - 0.75).clip(0, 2))
 
     def _steadied(self, features: Features, rows: Samples) -> Samples:
         """Scaled by the local spread, so that their products are correlations."""
@@ -120,6 +127,16 @@ class Comparison:
         down, along = products.strides
         by_lag = as_strided(products, (len(products), len(lags)), (down + along, along), writeable=False)
         return np.array([self._window @ by_lag[row : row + len(self._window)] for row in starts - starts[0]])
+
+
+def side_levels(features: Features) -> tuple[Samples, Samples]:
+    """Returns the levels before and after each row, (rows, 4), in units of what an even wrap allows."""
+    bands = np.add.reduceat(np.square(features.bands), FIRST_BANDS, axis=1)
+    bands = bands.reshape(-1, SLOW, len(FIRST_BANDS)).mean(axis=1)
+    power = np.column_stack([bands.sum(axis=1), bands])
+    floor = power[:, 0].mean() * 10 ** (-MASKED_DB / 10) + 1e-30
+    before, after = features.sides(power, min(SIDE_S, features.seconds / 2))
+    return 10 * np.log10(before.clip(floor)) / EVEN_DB, 10 * np.log10(after.clip(floor)) / EVEN_DB
 
 
 def padded_slice(rows: Samples, first: int, last: int) -> Samples:

@@ -33,9 +33,14 @@ def scored_cut(take: AnalysedTake, cut: Cut, limits: Limits, loop: Playback | No
         loop = Playback(render_loop(take.source, cut))
     if loop and not blocking(wrap_checks(loop, limits)):
         return ScoredCut(cut, _score(_quality_within(loop.features)), bars, MADE_TO_LOOP)
-    start, lags = np.array([round(start_s / comparison.row_s)]), int(seconds / comparison.row_s) + np.arange(2)
+    start, lags = (
+        np.array([round(start_s / comparison.row_s)]),
+        int(seconds / comparison.row_s) + np.arange(2),
+    )
     quality = (comparison.likeness(start, lags)[0] - comparison.level_cost(start, lags)).max()
-    return ScoredCut(cut, _score(quality), bars, wrap_match(take.features, start_s, start_s + seconds, limits))
+    return ScoredCut(
+        cut, _score(quality), bars, wrap_match(take.features, start_s, start_s + seconds, limits)
+    )
 
 
 def wrap_checks(loop: Playback, limits: Limits) -> dict[str, Check]:
@@ -51,7 +56,10 @@ def _score(quality: float) -> float:
 def _quality_within(loop: Features) -> float:
     """An existing loop joins no second place, so its wrap is compared with the likest place inside it."""
     half = len(loop.notes) // 2
-    rolled = (np.roll(rows, half * len(rows) // len(loop.notes), 0) for rows in (loop.bands, loop.notes, loop.pitches))
+    rolled = (
+        np.roll(rows, half * len(rows) // len(loop.notes), 0)
+        for rows in (loop.bands, loop.notes, loop.pitches)
+    )
     comparison = Comparison(Features(*rolled, loop.step_s, loop.circular))
     wrap, lags = np.array([half]), np.arange(-half, half)
     elsewhere = comparison.likeness(wrap, lags)[0][0, np.abs(lags) * SLOW * loop.step_s > CONTEXT_S / 2]
@@ -62,5 +70,7 @@ def _goes_on_alike(take: AnalysedTake, cut: Cut) -> bool:
     """Whether, with hardly a fade, the waveform after the end is the one after the start."""
     if cut.fade_frames > take.clip.rate // 50 or cut.start_frame < 0:
         return False
-    head, beyond = (take.clip.samples[:, first:][:, : take.clip.rate] for first in (cut.start_frame, cut.end_frame))
+    head, beyond = (
+        take.clip.samples[:, first:][:, : take.clip.rate] for first in (cut.start_frame, cut.end_frame)
+    )
     return bool(np.linalg.norm(head - beyond) < 0.3 * np.linalg.norm(head))

@@ -15,9 +15,9 @@ from checks.damage.stretches import faulty_stretches
 from checks.envelope import Envelope, measure_envelope
 from checks.verdict import Stretch
 from cutter.compare import Comparison
-from cutter.phrases import Phrasing
 from cutter.records import Cut
 from cutter.render import without_offset
+from cutter.search.phrases import Phrasing
 
 # A doubtful pulse is cut in bars all the same, in case the finished loop shows it clearly.
 PULSE_LENIENCY = 0.7
@@ -28,7 +28,7 @@ OFFSET_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
-class HeardTake:
+class AnalysedTake:
     """A take's audio and hints, and its analysis. Keep it to cut the same take again quickly."""
 
     source: Clip
@@ -96,6 +96,11 @@ class HeardTake:
         return find_grid(
             self.features, measured if abs(measured.bar_s / self.metre.bar_s - 2) < 0.02 else self.metre
         )
+
+    @property
+    def bar_starts_s(self) -> list[float]:
+        """The times of the bar lines. There are none in music with no pulse."""
+        return self.grid.bar_starts_s.tolist() if self.grid else []
 
     @cached_property
     def phrasing(self) -> Phrasing | None:

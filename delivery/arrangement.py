@@ -7,11 +7,11 @@ from functools import cached_property
 from audio.clip import Clip
 from audio.loudness import Level, measure_before_gain, true_peak_dbtp
 from audio.records import NO_HINTS, Hints
-from cutter.part_records import Parts
-from cutter.parts import find_parts, render_ending, render_intro
+from cutter.parts.intro_and_ending import find_parts, render_ending, render_intro
+from cutter.parts.records import Parts
+from cutter.parts.stinger import render_stinger
 from cutter.records import Cut
 from cutter.render import render_loop
-from cutter.stinger import render_stinger
 from delivery.conform import mixed_down, resample_ending, resample_intro, resample_loop
 from delivery.roles import ENDING, INTRO, LOOP, MIX, ROLES, STINGER
 

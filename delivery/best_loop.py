@@ -9,8 +9,8 @@ from checks.damage.source import source_clipping
 from checks.table import CHECKS, Limits
 from checks.verdict import Check, LoopReport, blocking
 from cutter.choose import KEPT
-from cutter.ranking import is_same_cut
 from cutter.records import Cut, CutChoices, CutResult, ScoredCut
+from cutter.search.ranking import is_same_cut
 from delivery.arrangement import Arrangement
 from delivery.finish import FinishedFile, Settled, finish
 from delivery.roles import STINGER, words_for

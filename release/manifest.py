@@ -10,7 +10,7 @@ from msgspec import Meta
 from audio.containers.label import Tags
 from audio.records import NO_HINTS, Hints, Pulse, Span
 from checks.verdict import Check, LoopReport, blocking, whole_bars
-from cutter.part_records import Parts
+from cutter.parts.records import Parts
 from cutter.records import Cut
 from delivery.roles import LOOP, MIX, STINGER, roles_of
 from delivery.settings import Delivery

@@ -7,9 +7,9 @@ from pathlib import Path
 from audio.containers.decode import decode
 from audio.records import Hints
 from cutter.choose import choose_cuts
+from cutter.parts.stinger import choose_stinger
 from cutter.records import Cut, CutChoices, Steering, Stretches
-from cutter.stinger import choose_stinger
-from cutter.take import HeardTake
+from cutter.take import AnalysedTake
 from delivery.arrangement import Arrangement
 from delivery.best_loop import Loop, best_loops
 from delivery.roles import LOOP, STINGER
@@ -43,12 +43,12 @@ class OpenTake:
     ) -> CutChoices:
         """Ranks enough cuts to finish `count` loops from. A `fixed` cut is the only one."""
         if self.settings.is_stinger:
-            return choose_stinger(self.recording.clip, pinned=fixed)
+            return choose_stinger(self.recording.clip, fixed=fixed)
         return choose_cuts(
             self._analysis,
             self.settings.lengths,
             self.settings.limits,
-            pinned=fixed,
+            fixed=fixed,
             steering=steering,
             stored_points=self.recording.loop_points,
             avoid_s=avoid_s,
@@ -66,5 +66,5 @@ class OpenTake:
         return best_loops(self.arranged, choices, self.settings.limits, roles)
 
     @cached_property
-    def _analysis(self) -> HeardTake:
-        return HeardTake(self.recording.clip, self.hints)
+    def _analysis(self) -> AnalysedTake:
+        return AnalysedTake(self.recording.clip, self.hints)

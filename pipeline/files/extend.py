@@ -17,7 +17,7 @@ from audio.containers.vorbis import WRITE_FRAMES
 from audio.containers.wav import quantised
 from checks.table import CHECKS
 from checks.verdict import Check
-from cutter.parts import fade_out
+from cutter.parts.intro_and_ending import fade_out
 from cutter.records import NO_STEERING, Cut, CutResult, Steering
 from delivery.best_loop import report_of
 from delivery.finish import Settled, finish

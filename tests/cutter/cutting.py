@@ -3,14 +3,14 @@
 from types import SimpleNamespace
 
 from cutter.choose import choose_cuts
-from cutter.stinger import choose_stinger
-from cutter.take import HeardTake
+from cutter.parts.stinger import choose_stinger
+from cutter.take import AnalysedTake
 from delivery.arrangement import Arrangement
 from delivery.best_loop import best_loops
 
 
 def make_loop(take, hints, lengths, limits, **options):
-    choices = choose_cuts(HeardTake(take, hints), lengths, limits, **options)
+    choices = choose_cuts(AnalysedTake(take, hints), lengths, limits, **options)
     return next(finish_loops(take, choices, hints, limits))
 
 

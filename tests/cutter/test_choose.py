@@ -12,10 +12,10 @@ from audio.records import NO_HINTS
 from checks.table import Limits
 from checks.verdict import blocking
 from cutter.choose import choose_cuts
-from cutter.ranking import is_same_cut
 from cutter.records import NO_LENGTHS, Lengths, Steering, wrap_word
-from cutter.refine import align_attacks
-from cutter.take import HeardTake
+from cutter.search.ranking import is_same_cut
+from cutter.search.refine import align_attacks
+from cutter.take import AnalysedTake
 from support.errors import AudioError
 from tests.cutter.cutting import finish_loops, make_loop
 from tests.music import RATE, clip_of, loop_of, noise, take_of
@@ -25,7 +25,7 @@ BAR_S = 4 * 60 / 112
 
 @cache
 def heard(style="folk"):
-    return HeardTake(take_of(style).clip, NO_HINTS)
+    return AnalysedTake(take_of(style).clip, NO_HINTS)
 
 
 def best(take=None, lengths=NO_LENGTHS, **options):
@@ -83,7 +83,10 @@ def test_steering_that_cannot_be_met_says_why(style, steering, lengths, cause):
         best(heard(style), lengths, steering=steering)
 
 
-@pytest.mark.parametrize("wrong", [(-1,), (9, 5), (None, None, 0), (1, 20, 4), (None, None, 4, True)])
+@pytest.mark.parametrize(
+    "wrong",
+    [(-1,), (1e308,), (None, None, 10**400), (9, 5), (None, None, 0), (1, 20, 4), (None, None, 4, True)],
+)
 def test_senseless_steering_is_refused(wrong):
     with pytest.raises(ValueError, match=r"start|bars"):
         Steering(*wrong)
@@ -108,12 +111,12 @@ def test_a_loop_is_whole_cycles_of_the_take(cycle):
     once = loop_of("folk", 120, bars=cycle).samples
     played = np.tile(once, 40 // cycle)
     played += 0.6 * noise(played.shape[1] / RATE) * np.abs(played).mean() / 0.1
-    take = HeardTake(clip_of(*np.pad(played[:, RATE // 3 :], ((0, 0), (0, RATE)))), NO_HINTS)
+    take = AnalysedTake(clip_of(*np.pad(played[:, RATE // 3 :], ((0, 0), (0, RATE)))), NO_HINTS)
     assert best(take, Lengths(34, 46)).bars % cycle == 0
 
 
 def test_a_short_take_gets_its_longest_good_loop_and_says_so():
-    found = best(HeardTake(take_of(seconds=30).clip, NO_HINTS))
+    found = best(AnalysedTake(take_of(seconds=30).clip, NO_HINTS))
     assert found.bars == 8 and not found.match.blocks and "too short" in found.notes[0]
 
 
@@ -124,7 +127,7 @@ def test_a_suspected_voice_is_avoided_or_the_take_is_refused():
 
 
 def test_only_with_no_lengths_set_may_a_loop_be_shorter_to_be_good():
-    slow = HeardTake(take_of(bpm=90).clip, NO_HINTS)
+    slow = AnalysedTake(take_of(bpm=90).clip, NO_HINTS)
     found = best(slow, avoid_s=[(30, 48)])
     assert 20 <= found.cut.frames / RATE < 30 and "holds no good loop of 30 s" in found.notes[0]
     with pytest.raises(AudioError, match="avoids"):
@@ -132,7 +135,7 @@ def test_only_with_no_lengths_set_may_a_loop_be_shorter_to_be_good():
 
 
 def test_a_shorter_loop_is_among_the_tries_where_the_long_ones_may_fail_edge_levels(monkeypatch):
-    monkeypatch.setattr("cutter.ranking.MATCHED_EDGES_DB", 0)
+    monkeypatch.setattr("cutter.search.ranking.MATCHED_EDGES_DB", 0)
     choices = choose_cuts(heard(), NO_LENGTHS, Limits())
     first, second = (scored.cut.frames / RATE for scored in choices.cuts[: choices.tries][:2])
     assert second < 30 <= first
@@ -143,7 +146,7 @@ def test_attacks_that_line_up_off_the_bars_do_not_draw_the_length_away(monkeypat
         aligned = align_attacks(features, candidate, *slide)
         return aligned if slide else replace(aligned, seconds=aligned.seconds - 0.05)
 
-    monkeypatch.setattr("cutter.ranking.align_attacks", drawn_away)
+    monkeypatch.setattr("cutter.search.ranking.align_attacks", drawn_away)
     found = best()
     assert found.cut.frames / RATE == pytest.approx(found.bars * BAR_S, abs=0.005)
 

@@ -97,14 +97,14 @@ def test_one_constant_gain_reaches_the_target_or_the_ceiling(style):
 def test_a_stored_result_pins_the_same_bytes():
     loop = cut(take_of().clip)
     stored = msgspec.json.decode(msgspec.json.encode(loop.result), type=CutResult)
-    again = cut(take_of().clip, lengths=Lengths(100, 200), pinned=stored.cut)
+    again = cut(take_of().clip, lengths=Lengths(100, 200), fixed=stored.cut)
     assert (again.wav, again.result) == (loop.wav, replace(stored, alternatives=()))
 
 
 def test_a_true_wrap_scores_above_a_false_one():
     good = cut(take_of().clip).result
     two_beats = round(2 * 60 / 112 * RATE)
-    bad = cut(take_of().clip, pinned=Cut(good.cut.start_frame, good.cut.end_frame - two_beats)).result
+    bad = cut(take_of().clip, fixed=Cut(good.cut.start_frame, good.cut.end_frame - two_beats)).result
     assert 0 <= bad.wrap_score < 0.5 < 0.8 < good.wrap_score <= 1
 
 

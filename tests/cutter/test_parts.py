@@ -11,10 +11,10 @@ from audio.synth.render import Faults, synthesise_take
 from audio.synth.score import Piece
 from checks.table import Limits
 from checks.verdict import blocking
-from cutter.part_records import Ending, Parts
-from cutter.parts import find_parts, render_ending
+from cutter.parts.intro_and_ending import find_parts, render_ending
+from cutter.parts.records import Ending, Parts
+from cutter.parts.stinger import render_stinger
 from cutter.records import Cut
-from cutter.stinger import render_stinger
 from delivery.arrangement import Arrangement
 from support.errors import AudioError
 from tests.cutter.cutting import make_stinger
@@ -89,7 +89,7 @@ def test_a_stinger_opens_on_its_attack_and_ends_in_silence(seconds, fade_s, last
     assert not blocking(result.report.checks)
     assert not {"length", "seam_jump", "wrap_click"} & result.report.checks.keys()
     assert (result.wrap_score > 0.9) == bool(fade_s)
-    assert make_stinger(take, Hints(), Limits(), pinned=result.cut).wav == stinger.wav
+    assert make_stinger(take, Hints(), Limits(), fixed=result.cut).wav == stinger.wav
 
 
 def test_a_blip_is_no_stinger():

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cutter.records import Cut
-from cutter.refine import exact_cut
 from cutter.render import render_loop
-from cutter.search import Candidate, Scope
+from cutter.search.refine import exact_cut
+from cutter.search.rough import Candidate, Scope
 from support.errors import AudioError
 from tests.music import RATE, clip_of, noise
 

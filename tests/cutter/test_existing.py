@@ -13,9 +13,9 @@ from checks.table import Limits
 from checks.verdict import blocking
 from cutter.choose import choose_cuts
 from cutter.records import NO_LENGTHS, Lengths
-from cutter.take import HeardTake
+from cutter.take import AnalysedTake
 from tests.cutter.cutting import make_loop
-from tests.music import RATE, clip_of, loop_of, noise, take_of
+from tests.music import RATE, clip_of, loop_of, noise, resized, take_of
 
 
 def joined(*parts):
@@ -23,7 +23,7 @@ def joined(*parts):
 
 
 def best(clip, lengths=NO_LENGTHS, **options):
-    return choose_cuts(HeardTake(clip, NO_HINTS), lengths, Limits(), **options).cuts[0]
+    return choose_cuts(AnalysedTake(clip, NO_HINTS), lengths, Limits(), **options).cuts[0]
 
 
 def silence(seconds):
@@ -126,3 +126,17 @@ def test_a_faded_take_is_no_loop_though_its_music_sits_off_centre():
     music = loop_of("folk", 120, bars=32).samples + 0.04
     music[:, -6 * RATE :] *= np.linspace(1, 0, 6 * RATE)
     assert best(joined(silence(1), music, silence(1))).cut.frames < 60 * RATE
+
+
+def test_stored_points_are_judged_by_the_users_limits():
+    loop = resized(loop_of("battle", 120, bars=8), -0.038)
+    take, points = (
+        AnalysedTake(joined(intro(), loop.samples), NO_HINTS),
+        Span(5 * RATE, 5 * RATE + loop.frames),
+    )
+    strict, lenient = (
+        choose_cuts(take, NO_LENGTHS, limits, stored_points=points).cuts[0]
+        for limits in (Limits(), Limits(wrap_beat_ms=100))
+    )
+    assert "were not used: the beat comes 3" in strict.notes[0]
+    assert (lenient.cut.start_frame, lenient.cut.frames) == (points.start_frame, points.frames)

@@ -9,8 +9,8 @@ import numpy as np
 
 from audio.correlation import Curve
 from cutter.compare import Comparison
-from cutter.phrases import Phrasing
 from cutter.records import Stretches
+from cutter.search.phrases import Phrasing
 
 STARTS_AT_ONCE = 48
 PULSELESS_SPACING_S = 0.5

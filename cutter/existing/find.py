@@ -10,13 +10,13 @@ from checks.playback import Playback
 from checks.table import Limits
 from checks.verdict import blocking_checks
 from cutter.compare import MATCHED_EDGES_DB
+from cutter.existing.repeat import exact_repeat
+from cutter.existing.whole import whole_loop
 from cutter.records import SHORTEST_LOOP_S, Cut, ScoredCut
-from cutter.refine import calmest_frame
 from cutter.render import render_loop
-from cutter.repeat import exact_repeat
 from cutter.score import scored_cut, wrap_checks
+from cutter.search.refine import calmest_frame
 from cutter.take import AnalysedTake
-from cutter.whole import whole_loop
 
 # A loop that is rotated by less than this still opens as it did.
 SLIGHT_ROTATION_S = 0.02

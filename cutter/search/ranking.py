@@ -1,4 +1,4 @@
-"""From the rough search to exact, distinct cuts, best first, that keep clear of faults and voices."""
+"""Turns the rough search's candidates into exact, distinct cuts, best first, clear of faults and voices."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,11 @@ from checks.verdict import Stretch, times_in_words
 from checks.wrap.match import wrap_match
 from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import NO_STEERING, Cut, Lengths, ScoredCut, Steering
-from cutter.refine import align_attacks, crossfaded, exact_cut, fade_s
-from cutter.scope import scope_for
 from cutter.score import scored_cut
-from cutter.search import Candidate, Scope, shortlist
-from cutter.take import HeardTake
+from cutter.search.refine import align_attacks, crossfaded, exact_cut, fade_s
+from cutter.search.rough import Candidate, Scope, shortlist
+from cutter.search.scope import scope_for
+from cutter.take import AnalysedTake
 from support.errors import AudioError
 
 # Cuts are the same to the ear when both their starts and their ends are this near.
@@ -40,11 +40,13 @@ BROKEN_BEATS = 0.25
 
 
 def is_same_cut(one: Cut, other: Cut, rate: int) -> bool:
+    """Whether two cuts are the same to the ear."""
     apart = max(abs(one.start_frame - other.start_frame), abs(one.end_frame - other.end_frame))
     return apart < min(SAME_CUT_S * rate, one.frames / 8)
 
 
-def is_clear(take: HeardTake, cut: Cut, stretches_s: Sequence[Stretch]) -> bool:
+def is_clear(take: AnalysedTake, cut: Cut, stretches_s: Sequence[Stretch]) -> bool:
+    """Whether the audio that a cut uses touches none of those stretches of the take."""
     first_s = (cut.start_frame - cut.fade_frames) / take.clip.rate
     last_s = (cut.end_frame + cut.tail_frames) / take.clip.rate
     return bool(clear_of([(first_s, last_s)], stretches_s))
@@ -54,14 +56,14 @@ def is_clear(take: HeardTake, cut: Cut, stretches_s: Sequence[Stretch]) -> bool:
 class CutSearch:
     """Finds up to `count` cuts that keep clear of `avoid_s`."""
 
-    take: HeardTake
+    take: AnalysedTake
     lengths: Lengths
     limits: Limits
     avoid_s: tuple[Stretch, ...]
     count: int
 
     def round_faults(self, steering: Steering = NO_STEERING) -> list[ScoredCut]:
-        """Clear of the take's faults, if a cut with a good wrap can be."""
+        """Returns cuts that keep clear of the take's faults, if one with a good wrap can."""
         found, faults_s = self.cuts(steering), self.take.faults_s
         if not faults_s:
             return found
@@ -82,12 +84,13 @@ class CutSearch:
         ]
 
     def cuts_if_any(self) -> list[ScoredCut]:
+        """Returns the unsteered cuts, or none where the take allows none."""
         with suppress(AudioError):
             return self.round_faults()
         return []
 
     def cuts(self, steering: Steering) -> list[ScoredCut]:
-        """At least one, best first. With no lengths set, a good wrap is worth a rather shorter loop."""
+        """Returns at least one cut, best first. With no lengths set, a good wrap is worth a shorter loop."""
         scope, is_free = scope_for(self.take, self.lengths, steering), steering == NO_STEERING
         found = self._within(scope, steering)
         may_shorten = is_free and not self.lengths.is_set and scope.shortest_s > LAST_RESORT_S
@@ -188,7 +191,7 @@ def _varied(candidates: list[Candidate], count: int) -> Iterator[Candidate]:
         yield best
 
 
-def _placed(take: HeardTake, candidate: Candidate, scope: Scope, steering: Steering) -> Cut:
+def _placed(take: AnalysedTake, candidate: Candidate, scope: Scope, steering: Steering) -> Cut:
     """In frames. An exact time is kept to, and the other end follows it."""
     clip = take.clip
     cut = exact_cut(clip, candidate, take.metre, scope)

@@ -11,7 +11,7 @@ from audio.features import Features
 from audio.rhythm.metre import Metre
 from cutter.compare import padded_slice
 from cutter.records import Cut
-from cutter.search import Candidate, Scope
+from cutter.search.rough import Candidate, Scope
 
 # Attacks are compared for 3 s on each side, in blocks, sliding by up to 60 ms.
 BLOCK_STEPS = 25

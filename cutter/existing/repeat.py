@@ -9,8 +9,8 @@ from audio.clip import Clip, Samples
 from audio.correlation import Curve, local_peaks, sliding_products
 from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import Cut
-from cutter.refine import crossfaded, waveform_lag
-from cutter.take import HeardTake
+from cutter.search.refine import crossfaded, waveform_lag
+from cutter.take import AnalysedTake
 
 # A probe is a stretch that must have played before. It ends this long before the music does: first
 # inside a fade-out, then clear of a written ending.
@@ -50,7 +50,7 @@ class _Run:
     lag: int
 
 
-def exact_repeat(take: HeardTake) -> Cut | None:
+def exact_repeat(take: AnalysedTake) -> Cut | None:
     """Returns one whole period, from as early as it can start, or None if the take does not repeat."""
     comparison, rate = take.comparison, take.clip.rate
     end_s = np.flatnonzero(comparison.level_db >= comparison.body_db - AUDIBLE_DB)[-1] * comparison.row_s
@@ -72,7 +72,7 @@ def exact_repeat(take: HeardTake) -> Cut | None:
     return None
 
 
-def _runs(take: HeardTake, rows: Samples, probe_s: float) -> list[_Run]:
+def _runs(take: AnalysedTake, rows: Samples, probe_s: float) -> list[_Run]:
     """For each lag at which the probe repeats most exactly, how far back the repeat goes."""
     rate, left_db = take.clip.rate, {}
     first, size, reach = round(probe_s * rate), round(PROBE_S * rate), rate // 50
@@ -101,7 +101,7 @@ def _likely_lags_s(rows: Samples, row_s: float, probe_s: float) -> Curve:
     return np.asarray((first - peaks[fits[peaks] > WORTH_A_LOOK]) * row_s)
 
 
-def _left_db(take: HeardTake, first: int, last: int, lag: int, block_s: float = BLOCK_S) -> Samples:
+def _left_db(take: AnalysedTake, first: int, last: int, lag: int, block_s: float = BLOCK_S) -> Samples:
     """For each block, counted back from `last`: the share that the earlier pass, at any level, leaves."""
     size = round(block_s * take.clip.rate)
     first = last - (last - first) // size * size
@@ -114,7 +114,7 @@ def _left_db(take: HeardTake, first: int, last: int, lag: int, block_s: float = 
     return np.asarray(10 * np.log10(np.vecdot(left, left) / (own + floor) + 1e-9))
 
 
-def _traced_back(take: HeardTake, probe: int, lag: int, usual_db: float) -> _Run:
+def _traced_back(take: AnalysedTake, probe: int, lag: int, usual_db: float) -> _Run:
     rate = take.clip.rate
     last, limit_db = probe + rate, min(max(usual_db, LOSSLESS_DB) + PARTED_DB, EXACT_DB + 3)
     parted = _left_db(take, lag, last, lag)[::-1] > limit_db
@@ -132,7 +132,7 @@ def _traced_back(take: HeardTake, probe: int, lag: int, usual_db: float) -> _Run
     return _Run(last + block - (len(fine) - 1 - int(parted_at[-1])) * round(BLOCK_S / 25 * rate) - lag, lag)
 
 
-def _cut(take: HeardTake, run: _Run, latest_end: int) -> Cut | None:
+def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
     """The first place in the run where the loop's edges match in level. None if a fade has begun there."""
     clip, comparison = take.clip, take.comparison
     start, rate = run.start, clip.rate
@@ -161,7 +161,7 @@ def _cut(take: HeardTake, run: _Run, latest_end: int) -> Cut | None:
     return crossfaded(clip, start, start + run.lag, SEAM_FADE_S if broken > 0.02 * earlier.std() else 0)
 
 
-def _is_a_splice(take: HeardTake, run: _Run) -> bool:
+def _is_a_splice(take: AnalysedTake, run: _Run) -> bool:
     """Whether the passes come together at once, or are together from the take's first frame."""
     reach, second = round(2 * BLOCK_S * take.clip.rate), run.start + run.lag
     if run.start < reach:

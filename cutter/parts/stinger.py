@@ -7,10 +7,10 @@ import numpy as np
 from audio.clip import Clip
 from checks.damage.content import require_sound
 from checks.verdict import Check
-from cutter.parts import CLOSING_S, fade_out
+from cutter.parts.intro_and_ending import CLOSING_S, fade_out
+from cutter.parts.sounding import BLOCK_S, Sounding
 from cutter.records import Cut, CutChoices, ScoredCut
 from cutter.render import without_offset
-from cutter.sounding import BLOCK_S, Sounding
 from cutter.take import block_means, dc_offsets
 from support.errors import AudioError
 
@@ -28,18 +28,18 @@ TAIL_FADE_S = 0.1
 FADE_OUT_S = 1.0
 
 
-def choose_stinger(take: Clip, *, pinned: Cut | None = None) -> CutChoices:
+def choose_stinger(take: Clip, *, fixed: Cut | None = None) -> CutChoices:
     """Finds a stinger's one cut. Its score is how far the music dies away by itself: 0 is stopped dead."""
     sounding = Sounding(take)
-    if not pinned:
+    if not fixed:
         require_sound(take)
-    cut = pinned or replace(_trimmed(sounding), dc_offsets=dc_offsets(block_means(take.samples)))
+    cut = fixed or replace(_trimmed(sounding), dc_offsets=dc_offsets(block_means(take.samples)))
     score = float(np.clip(sounding.before_db(cut.end_frame) / ATTACK_DB, 0, 1))
     return CutChoices((ScoredCut(cut, round(score, 3), None, Check("not_applicable")),), 1, ())
 
 
 def render_stinger(take: Clip, cut: Cut) -> Clip:
-    """The cut's last `fade_frames` fade to silence. Released stingers are rendered again by these sums."""
+    """Renders a stinger, whose last `fade_frames` fade to silence. Released ones use these sums again."""
     opening = round(OPENING_S * take.rate)
     if (
         not 0

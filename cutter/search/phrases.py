@@ -52,7 +52,7 @@ class Phrasing:
         return np.asarray(worth + at(self._by_beat, first))
 
     def off_bars_s(self, start_s: float, seconds: float) -> tuple[float, float]:
-        """Returns how much longer a cut is than whole bars: along the tracked beats, and at the usual tempo."""
+        """Returns how much longer a cut is than whole bars: along the beats, and at the usual tempo."""
         beats_s, metre = self.grid.beats_s, self.grid.metre
         steady_s = seconds - round(seconds / metre.bar_s) * metre.bar_s
         first, last = np.interp((start_s, start_s + seconds), beats_s, np.arange(len(beats_s)))

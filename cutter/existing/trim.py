@@ -8,7 +8,7 @@ from audio.correlation import correlation_by_lag, peak_position
 from audio.features import Features
 from audio.rhythm.metre import Metre
 from cutter.records import SHORTEST_LOOP_S, Cut
-from cutter.refine import waveform_lag
+from cutter.search.refine import waveform_lag
 from cutter.take import AnalysedTake
 
 # Shares of the RMS level under which an end is silent, and under which it may be a codec's echo.

@@ -6,10 +6,10 @@ Released parts are rendered again, so the sums of the `render_` functions must n
 import numpy as np
 
 from audio.clip import Clip, Samples
-from cutter.part_records import Ending, Parts
+from cutter.parts.records import Ending, Parts
+from cutter.parts.sounding import Sounding
 from cutter.records import Cut
 from cutter.render import fade_gains, render_loop, without_offset
-from cutter.sounding import Sounding
 from support.errors import AudioError
 
 # Less music than this is not a part of its own.

@@ -9,11 +9,11 @@ from checks.suite import run_checks
 from checks.table import Limits
 from checks.verdict import blocking
 from cutter.compare import side_levels
+from cutter.existing.trim import ways_to_trim
 from cutter.records import SHORTEST_LOOP_S, Cut
 from cutter.render import render_loop
 from cutter.score import wrap_checks
 from cutter.take import AnalysedTake
-from cutter.trim import ways_to_trim
 
 # A loop may end on a dying note, but a fade-out or a fade-in goes deeper than this.
 LOOP_EDGE_DB = 15

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cutter.records import SHORTEST_LOOP_S, Lengths, Steering
-from cutter.search import Scope
-from cutter.take import HeardTake
+from cutter.search.rough import Scope
+from cutter.take import AnalysedTake
 from support.errors import AudioError
 
 # How far under the body of the take its level may lie: to count as music at all, and as clear of a fade.
@@ -24,7 +24,7 @@ NEAR_BARS = 0.4
 NEAR_S = 0.5
 
 
-def scope_for(take: HeardTake, lengths: Lengths, steering: Steering) -> Scope:
+def scope_for(take: AnalysedTake, lengths: Lengths, steering: Steering) -> Scope:
     """Returns the loops that may be tried. Raises AudioError where no loop can be what was asked."""
     seconds, near_s = take.clip.seconds, NEAR_BARS * take.metre.bar_s if take.metre else NEAR_S
     for name, time_s in (("start", steering.start_s), ("end", steering.end_s)):
@@ -49,7 +49,7 @@ def scope_for(take: HeardTake, lengths: Lengths, steering: Steering) -> Scope:
     return replace(scope, start_s=start_s)
 
 
-def _snapped(take: HeardTake, time_s: float | None, exact: bool) -> float | None:
+def _snapped(take: AnalysedTake, time_s: float | None, exact: bool) -> float | None:
     if time_s is None or exact or not take.grid:
         return time_s
     lines_s = take.grid.bar_starts_s
@@ -71,7 +71,7 @@ def outside(seconds: float, lengths: Lengths) -> str:
     return f"over the maximum of {lengths.longest_s:g} s"
 
 
-def _of_any_length(take: HeardTake, lengths: Lengths, from_s: float, to_s: float) -> Scope:
+def _of_any_length(take: AnalysedTake, lengths: Lengths, from_s: float, to_s: float) -> Scope:
     """The usual lengths, and shorter ones where no minimum is set and the music has little room."""
     audible_s, steady_s = (
         _longest_loop_s(take, under_db, from_s, to_s) for under_db in (AUDIBLE_DB, STEADY_DB)
@@ -97,7 +97,7 @@ def too_short(take_s: float, loop_s: float, lengths: Lengths, *, whole: bool = T
     )
 
 
-def _longest_loop_s(take: HeardTake, under_body_db: float, from_s: float, to_s: float) -> float:
+def _longest_loop_s(take: AnalysedTake, under_body_db: float, from_s: float, to_s: float) -> float:
     comparison = take.comparison
     loud_s = np.flatnonzero(comparison.level_db >= comparison.body_db - under_body_db) * comparison.row_s
     span_s = float(min(loud_s[-1], to_s) - max(loud_s[0], from_s)) - LEAD_S

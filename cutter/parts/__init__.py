@@ -1,0 +1,1 @@
+"""What a take gives beside a loop: an intro, an ending or a stinger."""
