@@ -16,8 +16,8 @@ SILENT = 0.002
 ECHO = 0.08
 # How exactly the length of whole bars is known. Less silence than this is part of the waveform.
 EXACT_S = 0.002
-# Less than this after the last bar is a codec's ringing, and not a tail.
-SHORTEST_TAIL_S = 0.06
+# Less than this after the last bar is a codec's ringing, or the next bar shut off, and not a tail.
+SHORTEST_TAIL_S = 0.15
 LONGEST_TAIL_S = 12
 LAST_BAR_DB = 6
 # A tail holds no onset over this share of the music's usual ones.
