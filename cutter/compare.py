@@ -29,7 +29,7 @@ MATCHED_EDGES_DB = 5.5
 # A wrap is even if the seconds on its two sides differ by no more than these: overall, and in the bass,
 # the middle and the treble. A band that lies far under the whole counts as that level.
 SIDE_S = 4.0
-EVEN_DB = np.float32([4, 12, 12, 12])
+EVEN_DB = np.array([4, 12, 12, 12], np.float32)
 FIRST_BANDS = (0, 2, 16)
 MASKED_DB = 35
 UNEVEN_COST = 0.6

@@ -1,5 +1,7 @@
 """Scores the wrap of any cut, searched or not, on one scale, and gives its verdict in `wrap_match`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from audio.features import SLOW, Features
@@ -56,11 +58,10 @@ def _score(quality: float) -> float:
 def _quality_within(loop: Features) -> float:
     """An existing loop joins no second place, so its wrap is compared with the likest place inside it."""
     half = len(loop.notes) // 2
-    rolled = (
-        np.roll(rows, half * len(rows) // len(loop.notes), 0)
-        for rows in (loop.bands, loop.notes, loop.pitches)
+    notes, pitches = np.roll([loop.notes, loop.pitches], half, axis=1)
+    comparison = Comparison(
+        replace(loop, bands=np.roll(loop.bands, SLOW * half, 0), notes=notes, pitches=pitches)
     )
-    comparison = Comparison(Features(*rolled, loop.step_s, loop.circular))
     wrap, lags = np.array([half]), np.arange(-half, half)
     elsewhere = comparison.likeness(wrap, lags)[0][0, np.abs(lags) * SLOW * loop.step_s > CONTEXT_S / 2]
     return float(elsewhere.max(initial=UNMATCHED_LIKENESS) - comparison.uneven_cost(wrap, wrap)[0])
