@@ -12,7 +12,10 @@ OFFSET_DIGITS = 7
 
 
 def godot_bpm(frames: int, rate: int, pulse: Pulse | None) -> float:
-    """Rounded down. Godot wraps after its count of beats, so a hair too high would wrap early and click."""
+    """Returns the tempo to tell Godot, or 0 with no pulse.
+
+    It is rounded down: Godot wraps after its count of beats, so a hair too high would wrap early and click.
+    """
     if not pulse:
         return 0.0
     steps = pulse.beats * rate * 60 * BPM_STEPS // frames
@@ -24,7 +27,7 @@ def godot_bpm(frames: int, rate: int, pulse: Pulse | None) -> float:
 
 
 def godot_offset_s(start_frame: int, rate: int) -> float:
-    """A quarter of a frame late, since Godot truncates the time to a frame."""
+    """Returns the loop's start in seconds, a quarter of a frame late since Godot truncates it to a frame."""
     return round((start_frame + 0.25) / rate, OFFSET_DIGITS) if start_frame else 0
 
 
@@ -36,7 +39,7 @@ def godot_sidecar(
     offset_s: object = 0,
     loops: bool = True,
 ) -> str:
-    """With no beat count, Godot wraps at the file's end."""
+    """Returns the text of an Ogg's import file. With no beat count, Godot wraps at the file's end."""
     return (
         '[remap]\n\nimporter="oggvorbisstr"\ntype="AudioStreamOggVorbis"\n\n'
         f"[params]\n\nloop={str(loops).lower()}\nloop_offset={offset_s}\n"
@@ -45,14 +48,14 @@ def godot_sidecar(
 
 
 def is_untouched(sidecar: bytes) -> bool:
-    """Whether it differs only in its values from one of ours. Godot adds an id that projects refer to."""
+    """Tells whether Godot has yet to add its id to an import file, which projects then refer to."""
     return (
         len({re.sub(rb"[\d.]+|true|false", b"", text) for text in (sidecar, godot_sidecar().encode())}) == 1
     )
 
 
 def renewed(sidecar: bytes, new: str) -> bytes:
-    """With the new one's settings, and all that Godot has put above them."""
+    """Returns an import file with the settings of `new`, and all that Godot has put above them."""
     head, heading, _ = sidecar.partition(b"[params]")
     return head + heading + new.partition("[params]")[2].encode() if heading else new.encode()
 

@@ -30,6 +30,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 
 def engine_files(figures: Figures) -> dict[str, str]:
+    """Returns the text of each such file of one zip, by name."""
     files = [(track, file) for track in figures.manifest.tracks for file in track.files]
     sidecars = {
         f"{file.name}.import": _sidecar(figures, track, file)

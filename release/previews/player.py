@@ -18,6 +18,7 @@ WAVE_BARS = 80
 
 
 def write_player(path: Path, material: Material) -> None:
+    """Writes the preview page, with its cover and sounds inside it."""
     manifest, cover = material.manifest, io.BytesIO()
     figures, look = Figures(manifest), look_of(manifest.about)
     cover_picture(manifest, material.own_cover).save(cover, "JPEG", quality=88, subsampling=0)
