@@ -27,19 +27,22 @@ PACK ?= my-pack
 demo: PACK = demo-pack
 export PACK
 
-.PHONY: help demo init generate check calibrate review release listing status test lint bench bench-quality bench-verdicts bench-speed bench-generation
+.PHONY: help demo init generate check calibrate review release listing status test test-engines lint bench bench-quality bench-verdicts bench-speed bench-generation
 
 help:
 	@echo "make demo                    the whole CPU pipeline on synthesised takes"
 	@echo "make init PACK=folder        also: generate, check, calibrate, review, release, listing, status"
-	@echo "make test | lint"
+	@echo "make test | test-engines | lint"
 	@echo "make bench                   or one part: bench-quality, bench-verdicts, bench-speed, bench-generation"
 
 demo init generate check calibrate review release listing status: $(VENV)/.ready
 	@$(BIN)/loopkiln $@ "$$PACK" $(ARGS)
 
 test: $(VENV)/.ready-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not engine" $(ARGS)
+
+test-engines: $(VENV)/.ready-test
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m engine $(ARGS)
 
 lint: $(VENV)/.ready-test $(VENV)/.ready-lint
 	$(BIN)/ruff check .

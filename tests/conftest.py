@@ -10,10 +10,16 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
+from tests.firefox import running_firefox  # noqa: E402
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "engine: runs Godot, Firefox or Ren'Py; `make test` leaves it out")
 
 
 def program(*names):
@@ -48,3 +54,11 @@ def browser(chromium):
         launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """One tab of a headless Firefox, shared by all tests, since starting it takes seconds."""
+    programs = program("firefox-esr", "firefox"), program("pulseaudio")
+    with running_firefox(*programs, tmp_path_factory.mktemp("firefox")) as tab:
+        yield tab
