@@ -17,7 +17,7 @@ from pipeline.cli.common import (
     working_on,
 )
 from pipeline.generate.request import GenerationRequest
-from pipeline.generate.servers.address import DEFAULT_URL, TOKEN_VARIABLE
+from pipeline.generate.servers.address import DEFAULT_URL, TOKEN_VARIABLES
 from pipeline.generate.servers.timeouts import Timeouts
 from pipeline.pack.settings.generate import MOST_TAKES
 
@@ -25,20 +25,20 @@ TAKES = click.IntRange(1, MOST_TAKES)
 SECONDS = Number(0.1, 86_400)
 
 
-@click.command(short_help="Make takes with ACE-Step, through ComfyUI.")
+@click.command(short_help="Make takes with ACE-Step, on ComfyUI or its own server.")
 @pack_argument
 @click.option(
     "--url",
     "urls",
     multiple=True,
     metavar="URL",
-    help=f"A running ComfyUI; repeat it to share the work.  [default: {DEFAULT_URL}]",
+    help=f"A running server of either kind; repeat it to share the work.  [default: {DEFAULT_URL}]",
 )
 @click.option(
     "--token",
-    envvar=TOKEN_VARIABLE,
+    envvar=TOKEN_VARIABLES,
     default="",
-    help=f"A bearer token for every --url. Better set in {TOKEN_VARIABLE}, which `ps` does not show.",
+    help=f"A bearer token for every --url. Better set in {TOKEN_VARIABLES[0]}, which `ps` does not show.",
 )
 @click.option(
     "--comfy-dir", type=PATH, metavar="DIR", help="Start the ComfyUI in DIR, and stop it afterwards."
@@ -71,7 +71,7 @@ SECONDS = Number(0.1, 86_400)
     type=SECONDS,
     default=Timeouts.job_s,
     metavar="S",
-    help=f"Interrupt a job that runs for this long.  [default: {Timeouts.job_s:g}]",
+    help=f"Give up a job that runs for this long.  [default: {Timeouts.job_s:g}]",
 )
 @max_minutes_option
 @jobs_option
@@ -79,7 +79,7 @@ SECONDS = Number(0.1, 86_400)
 def generate(
     folder: Path, dry_run: bool, max_minutes: float | None, jobs: int | None, as_json: bool, **options: Any
 ) -> None:
-    """Make takes with ACE-Step, through ComfyUI.
+    """Make takes with ACE-Step, on ComfyUI or on ACE-Step's own server.
 
     It is safe to leave alone and safe to run again: takes that exist are skipped, and jobs that a server
     still has are collected, not sent twice. Ctrl-C, or a file named STOP in the pack, ends it cleanly.
@@ -87,7 +87,7 @@ def generate(
     \b
     See the prompts first:   loopkiln generate my-pack --dry-run
     On the GPU box:          loopkiln generate my-pack --comfy-dir ~/ComfyUI
-    Through an SSH tunnel:   loopkiln generate my-pack --url http://127.0.0.1:8188
+    On ACE-Step's server:    loopkiln generate my-pack --url http://127.0.0.1:8001
     Roll one track again:    loopkiln generate my-pack --track battle --more 2
     """
     # Imported late: requests and the pack's records would add 0.15 s to `--help`.

@@ -55,6 +55,8 @@ def show_report(report: GenerationReport, folder: Path, request: GenerationReque
         say(f"{problem.server}: {problem.why}", "red", err=True)
     if report.error:
         say(f"error: {report.error}", "red", err=True)
+    if report.server_problems and not (request.urls or request.comfy_dir):
+        say("That is ComfyUI's address. For ACE-Step's own server, add --url http://127.0.0.1:8001", err=True)
     if as_json:
         print_json(asdict(report) | {"resume": resume})
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger_lines import (
+    Accepted,
     EndedEarly,
     GaveUp,
     Imported,
@@ -79,6 +80,7 @@ class Ledger:
         self.pack = pack
         self._current = {(track.id, track.idea.fingerprint) for track in pack.tracks}
         self.plans: dict[str, Planned] = {}
+        self.server_ids: dict[str, str] = {}
         self.results: dict[str, Result] = {}
         self.stored: set[Slot] = set()
         self.imported: dict[str, str] = {}
@@ -191,6 +193,8 @@ class Ledger:
                 earlier = self.results_of[slot]
                 if earlier and earlier[-1].outcome != "withdrawn":
                     self.repeats.append(Repeat(slot.track, slot.number, earlier[-1].why))
+            case Accepted():
+                self.server_ids[line.job] = line.server_id
             case Result() if line.job in self.plans:
                 slot = self.plans[line.job].slot
                 self.results[line.job] = line

@@ -11,7 +11,7 @@ from prompts.build import Prompt
 from support.errors import LoopkilnError
 
 # Each line states the first format that had its kind.
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 
 Outcome = Literal["stored", "failed", "bad_audio", "lost", "withdrawn"]
 """`lost`: no server could account for the job. `withdrawn`: taken off the queue before it ran."""
@@ -72,6 +72,14 @@ class Planned(_Line, frozen=True, tag="planned"):
         return f"{self.slot.track}/take_{self.slot.number:02}_{self.job[:6]}{self.suffix}"
 
 
+class Accepted(_Line, frozen=True, kw_only=True, tag="accepted"):
+    """A server took a job under an id of its own, by which a later run can ask after it."""
+
+    job: str
+    server_id: str
+    format: int = 3
+
+
 class Result(_Line, frozen=True, tag="result"):
     """A job's fate is known. `gpu_s` is the server's own timing, or None where it gave none."""
 
@@ -104,7 +112,7 @@ class Imported(_Line, frozen=True, kw_only=True, tag="imported"):
     format: int = 2
 
 
-Line = Started | Wanted | Planned | Result | GaveUp | EndedEarly | Imported
+Line = Started | Wanted | Planned | Accepted | Result | GaveUp | EndedEarly | Imported
 
 
 def read_lines(path: Path) -> list[Line]:

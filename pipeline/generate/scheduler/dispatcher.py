@@ -13,7 +13,7 @@ from pipeline.generate.servers.address import Address
 from pipeline.generate.servers.backend import Fetch, JobFailure
 from pipeline.generate.servers.timeouts import Timeouts
 from pipeline.pack.ledger import Ledger
-from pipeline.pack.ledger_lines import GaveUp, Line, Outcome, Planned, Result, Slot
+from pipeline.pack.ledger_lines import Accepted, GaveUp, Line, Outcome, Planned, Result, Slot
 
 
 class Server:
@@ -105,10 +105,10 @@ class Dispatcher:
             sent = [plan.slot for plan in (*self.jobs_out.values(), *self._orphans.values())]
             return {slot.track for slot in (*self._waiting, *sent)}
 
-    def orphans(self) -> list[Planned]:
-        """Lists the jobs that an earlier run left open, and that no server has owned up to yet."""
+    def orphans(self) -> dict[str, Planned]:
+        """Returns the jobs that an earlier run left open and no server has owned up to, by servers' ids."""
         with self._lock:
-            return list(self._orphans.values())
+            return {self.ledger.server_ids.get(job, job): plan for job, plan in self._orphans.items()}
 
     def adopt(self, plan: Planned) -> bool:
         """Takes an orphan on. False if it is taken, as when two addresses lead to one server."""
@@ -137,6 +137,12 @@ class Dispatcher:
             self.jobs_out[plan.job] = plan
             server.report(server.load + 1)
             return plan
+
+    def accepted(self, plan: Planned, server_id: str) -> None:
+        """Records the id that a server gave a job, if it chose its own."""
+        with self._lock:
+            if server_id != plan.job:
+                self._write(Accepted(job=plan.job, server_id=server_id))
 
     def should_withdraw(self, server: Server, plan: Planned) -> bool:
         """Tells whether a job that is queued, and has not started, should be taken back."""

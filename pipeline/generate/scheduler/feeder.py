@@ -14,8 +14,8 @@ from pipeline.generate.servers.backend import (
     UnusableServerError,
     WrongAddressError,
 )
-from pipeline.generate.servers.comfyui.backend import ComfyUI
 from pipeline.generate.servers.http import Http
+from pipeline.generate.servers.kinds import connect
 from pipeline.pack.ledger_lines import Planned
 
 
@@ -50,7 +50,7 @@ class Feeder:
 
     @cached_property
     def _backend(self) -> Backend:
-        return ComfyUI(Http(self._server.address, self._timeouts), self._dispatcher.plan.settings)
+        return connect(Http(self._server.address, self._timeouts), self._dispatcher.plan.settings)
 
     @cached_property
     def _model(self) -> str | None:
@@ -80,7 +80,9 @@ class Feeder:
             if silent_s > timeouts.job_s:
                 raise UnusableServerError(f"it was not ready after {timeouts.job_s:g} s (see --job-timeout)")
             return timeouts.backoff_s(0)
-        is_known = server.has_looked or any(plan.server == server.name for plan in dispatcher.orphans())
+        is_known = server.has_looked or any(
+            plan.server == server.name for plan in dispatcher.orphans().values()
+        )
         limit_s = timeouts.silence_s / (2 if any(map(dispatcher.is_idle, dispatcher.others(server))) else 1)
         if isinstance(fault, WrongAddressError) and (server.problem or not is_known):
             if failures >= MOST_TRIES:
@@ -92,7 +94,7 @@ class Feeder:
         return timeouts.backoff_s(failures)
 
     def _step(self) -> None:
-        orphans = {} if self._server.has_looked else {plan.job: plan for plan in self._dispatcher.orphans()}
+        orphans = {} if self._server.has_looked else self._dispatcher.orphans()
         # The queue before the outcomes: a job moves from one to the other, so it cannot slip between them.
         queue = self._backend.poll([*self._jobs, *orphans])
         queued = queue.running + queue.waiting
@@ -176,3 +178,4 @@ class Feeder:
                 self._dispatcher.failed(self._server, plan, "failed", answer, 0.0)
             else:
                 self._jobs[answer] = job
+                self._dispatcher.accepted(plan, answer)

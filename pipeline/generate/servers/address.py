@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from support.errors import LoopkilnError
 
 DEFAULT_URL = "http://127.0.0.1:8188"
-TOKEN_VARIABLE = "LOOPKILN_COMFY_TOKEN"
+TOKEN_VARIABLES = ("LOOPKILN_TOKEN", "LOOPKILN_COMFY_TOKEN")
 # A server that loopkiln starts has a new port every time, so the ledger knows it by this.
 LAUNCHED = "--comfy-dir"
 ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?(?:[\\/]+[^\\/\s'"]+)+[\\/]+""")

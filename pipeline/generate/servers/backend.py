@@ -56,7 +56,10 @@ class FinishedJob:
 
 
 class Backend(Protocol):
-    """One server. It is given `queue_depth` jobs at a time, and asked about them every `poll_s`."""
+    """One server. It is given `queue_depth` jobs at a time, and asked about them every `poll_s`.
+
+    Making a backend contacts the server, and raises WrongAddressError if it is of another kind.
+    """
 
     queue_depth: int
     poll_s: float

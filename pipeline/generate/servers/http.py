@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import requests
 import urllib3
 
-from pipeline.generate.servers.address import TOKEN_VARIABLE, Address
+from pipeline.generate.servers.address import TOKEN_VARIABLES, Address
 from pipeline.generate.servers.backend import (
     RemoteFile,
     TransientError,
@@ -92,7 +92,7 @@ def _body(response: requests.Response, deadline: float) -> bytes:
 
 def _refusal(status: int, path: str) -> Exception:
     if status in (401, 403):
-        return UnusableServerError(f"it refused access (HTTP {status}): put its token in {TOKEN_VARIABLE}")
+        return UnusableServerError(f"it refused access (HTTP {status}): set {TOKEN_VARIABLES[0]}")
     if status in BUSY_STATUSES:
         return TransientError(f"HTTP {status} from {path}")
     advice = "it redirects, so give the final address" if status < 400 else "is that its whole address?"

@@ -42,7 +42,7 @@ class GenerateSettings:
             raise ValueError(f'weights must be one of {", ".join(WEIGHTS)}, not "{self.weights}"')
         if self.model not in MODELS:
             raise ValueError(f'model must be one of {", ".join(MODELS)}, not "{self.model}"')
-        if self.weights == "all-in-one" and not MODELS[self.model].all_in_one:
+        if self.weights == "all-in-one" and self.model != "turbo":
             raise ValueError(f'model "{self.model}" has no all-in-one file: leave weights out')
         if self.workflow and self.model != GenerateSettings.model:
             raise ValueError("a workflow loads its own model: leave model or workflow out")

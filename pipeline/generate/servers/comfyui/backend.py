@@ -13,7 +13,7 @@ from pipeline.generate.servers.backend import (
     UnusableServerError,
 )
 from pipeline.generate.servers.comfyui import graphs, replies
-from pipeline.generate.servers.comfyui.preflight import fit_graph
+from pipeline.generate.servers.comfyui.preflight import fit_graph, refuse_too_old_for_xl
 from pipeline.generate.servers.http import Http, Json
 from pipeline.pack.ledger_lines import Planned
 from pipeline.pack.settings.generate import GenerateSettings
@@ -31,10 +31,14 @@ class ComfyUI:
     def __init__(self, http: Http, settings: GenerateSettings) -> None:
         self._http, self._settings = http, settings
         self._nodes: dict[str, Json] = {}
+        self.poll(())
 
     def prepare(self) -> str | None:
         """Chooses a graph that the server has the nodes and files for, and returns its model's file name."""
-        self._graph = fit_graph(graphs.candidates(self._settings), self._inputs_of)
+        candidates = graphs.candidates(self._settings)
+        if any("_xl_" in (graphs.model_of(graph) or "") for graph in candidates.values()):
+            refuse_too_old_for_xl(self._http.read("/system_stats", replies.parse_version))
+        self._graph = fit_graph(candidates, self._inputs_of)
         return graphs.model_of(self._graph)
 
     def submit(self, plan: Planned) -> str | JobFailure:
@@ -56,7 +60,8 @@ class ComfyUI:
 
     def outcome(self, job: str, plan: Planned) -> FinishedJob | None:
         """Looks in the history, and then in the output folder, since a restart empties the history."""
-        if ended := self._http.read(f"/history/{job}", lambda got: got and replies.parse_history(got[job])):
+        path = f"/history/{quote(job, safe='')}"
+        if ended := self._http.read(path, lambda got: got and replies.parse_history(got[job])):
             return ended
         # Servers before 0.25 end the name with an underscore.
         names = (f"{plan.job}_00001{end}{plan.suffix}" for end in ("", "_"))

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pipeline.pack.ledger_lines import Planned
-from pipeline.pack.settings.ace_step import MODELS, TEXT_ENCODER, VAE, Checkpoint
+from pipeline.pack.settings.ace_step import LARGE_PLANNER, MODELS, SMALL_PLANNER, TEXT_ENCODER, VAE, Sampling
 from pipeline.pack.settings.generate import GenerateSettings
 from support.errors import LoopkilnError
 
@@ -18,6 +18,7 @@ LATENT_NODE = "EmptyAceStep1.5LatentAudio"
 NEW_SAVE_NODE, OLD_SAVE_NODE = "SaveAudioAdvanced", "SaveAudio"
 SAVE_NODES = (NEW_SAVE_NODE, OLD_SAVE_NODE, "SaveAudioMP3", "SaveAudioOpus")
 OUTPUT_FOLDER = "loopkiln"
+TURBO_ALL_IN_ONE = "ace_step_1.5_turbo_aio.safetensors"
 # The save node writes 16 bits and clips hard, and the model's peaks are not limited.
 GAIN_NODE, HEADROOM_DB = "AudioAdjustVolume", -6
 LARGEST_WORKFLOW_BYTES = 4 << 20
@@ -38,16 +39,19 @@ def candidates(settings: GenerateSettings) -> dict[str, Graph]:
     """Returns the graphs that `[generate]` allows, best first, each under its name for messages."""
     if settings.workflow:
         return {f"the workflow {Path(settings.workflow).name}": read_workflow(Path(settings.workflow))}
-    files, graphs = MODELS[settings.model], {}
-    if files.all_in_one:
-        loader = {"checkpoint": _node("CheckpointLoaderSimple", ckpt_name=files.all_in_one)}
-        graphs["all-in-one"] = loader | _sampling(files, *(["checkpoint", output] for output in range(3)))
-    encoders = {"clip_name1": TEXT_ENCODER, "clip_name2": files.planner}
+    sampling, graphs = MODELS[settings.model], {}
+    if settings.model == "turbo":
+        loader = {"checkpoint": _node("CheckpointLoaderSimple", ckpt_name=TURBO_ALL_IN_ONE)}
+        graphs["all-in-one"] = loader | _sampling(sampling, *(["checkpoint", output] for output in range(3)))
+        weights, planner = "acestep_v1.5_turbo.safetensors", SMALL_PLANNER
+    else:
+        weights, planner = f"acestep_v1.5_{settings.model.replace('-', '_')}_bf16.safetensors", LARGE_PLANNER
+    encoders = {"clip_name1": TEXT_ENCODER, "clip_name2": planner}
     graphs["split"] = {
-        "unet": _node("UNETLoader", unet_name=files.diffusion, weight_dtype="default"),
+        "unet": _node("UNETLoader", unet_name=weights, weight_dtype="default"),
         "clip": _node("DualCLIPLoader", **encoders, type="ace", device="default"),
         "vae": _node("VAELoader", vae_name=VAE),
-    } | _sampling(files, ["unet", 0], ["clip", 0], ["vae", 0])
+    } | _sampling(sampling, ["unet", 0], ["clip", 0], ["vae", 0])
     allowed = [name for name in graphs if settings.weights in ("auto", name)]
     return {f"the {name} {settings.model} weights": _made_safe(graphs[name]) for name in allowed}
 
@@ -134,7 +138,7 @@ def _node(class_type: str, **inputs: object) -> dict[str, Any]:
     return {"class_type": class_type, "inputs": inputs}
 
 
-def _sampling(settings: Checkpoint, model: object, clip: object, vae: object) -> Graph:
+def _sampling(settings: Sampling, model: object, clip: object, vae: object) -> Graph:
     planning = {"cfg_scale": 2.0, "temperature": 0.85, "top_p": settings.top_p, "top_k": 0, "min_p": 0.0}
     return {
         "shift": _node("ModelSamplingAuraFlow", model=model, shift=3.0),

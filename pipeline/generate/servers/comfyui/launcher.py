@@ -15,7 +15,7 @@ from typing import IO
 from click import unstyle
 
 from pipeline.generate.request import GenerationRequest
-from pipeline.generate.servers.address import LAUNCHED, TOKEN_VARIABLE, Address
+from pipeline.generate.servers.address import LAUNCHED, TOKEN_VARIABLES, Address
 from pipeline.generate.servers.comfyui import stop_with_parent
 from support.errors import LoopkilnError
 
@@ -43,7 +43,7 @@ def launch(
         subprocess.Popen(
             watchdog + _command(folder, request, custom_nodes, port, temp),
             cwd=folder,
-            env={name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE},
+            env={name: value for name, value in os.environ.items() if name not in TOKEN_VARIABLES},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -16,6 +16,14 @@ MODEL_FOLDERS = {
     "lora_name": "loras",
 }
 MODEL_SOURCE = "https://huggingface.co/Comfy-Org/ace_step_1.5_ComfyUI_files"
+FIRST_WITH_XL = (0, 19)
+
+
+def refuse_too_old_for_xl(version: tuple[int, ...]) -> None:
+    """Refuses a server from before the XL models, whose loader would only call their files damaged."""
+    if version and version < FIRST_WITH_XL:
+        has, needed = (".".join(map(str, each)) for each in (version, FIRST_WITH_XL))
+        raise UnusableServerError(f"it is ComfyUI {has}, and the XL models need {needed} or later: update it")
 
 
 def fit_graph(graphs: Mapping[str, Graph], inputs_of: Callable[[str], Json | None]) -> Graph:

@@ -1,7 +1,14 @@
 """Reads ComfyUI's replies into the records that the scheduler understands."""
 
+import re
+
 from pipeline.generate.servers.backend import FinishedJob, JobFailure, ServerQueue
 from pipeline.generate.servers.http import Json
+
+
+def parse_version(reply: Json) -> tuple[int, ...]:
+    """Reads ComfyUI's major and minor version. It is empty if the server states none."""
+    return tuple(map(int, re.findall(r"\d+", str(reply["system"].get("comfyui_version")))[:2]))
 
 
 def parse_queue(reply: Json) -> ServerQueue:

@@ -1,0 +1,1 @@
+"""The backend for ACE-Step's own REST server, `acestep-api`."""
