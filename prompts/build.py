@@ -38,6 +38,13 @@ def build_prompt(idea: TrackIdea, number: int, seed: int) -> Prompt:
     return Prompt(", ".join(phrases), bpm, idea.key or DEFAULT_KEY, idea.metre or DEFAULT_METRE, seed)
 
 
+def own_words(text: str) -> str:
+    """Returns a prompt without what `build_prompt` added to it, if that made it."""
+    for added in (*REVISION.values(), *ALWAYS.values()):
+        text = text.removesuffix(f", {added}")
+    return text
+
+
 def derive_seed(*parts: str | int) -> int:
     """Returns a seed of 32 bits that is the same on every machine and in every release."""
     return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:4], "big")

@@ -16,6 +16,13 @@ class TrackIdea:
     instruments: tuple[str, ...] = ()
     mood: str = ""
     kind: str = "loop"
+    prompt: str = ""
+    style: str = ""
+
+    @property
+    def has_prompt(self) -> bool:
+        """Whether it says enough to generate from. A mood or a style alone does not."""
+        return bool(self.prompt or self.genre)
 
     @property
     def beats_per_bar(self) -> int | None:
@@ -30,8 +37,8 @@ class TrackIdea:
     @property
     def phrases(self) -> tuple[str, ...]:
         """The user's own words, in the prompt's order."""
-        tidied = (" ".join(phrase.split()) for phrase in (self.genre, *self.instruments, self.mood))
-        return tuple(filter(None, tidied))
+        own = (self.prompt.rstrip(".,; \n"), self.genre, *self.instruments, self.mood, self.style)
+        return tuple(filter(None, (" ".join(phrase.split()) for phrase in own)))
 
     @property
     def fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """The rule against real names in prompts, titles and tags.
 
-Three nets, each catching what the one before cannot: a list of well-known names, phrases that ask for an
-imitation, and, in prompts only, any word that is neither ordinary English nor a music term.
+Three nets, each catching what the one before cannot: a list of well-known names; an imitation of something
+that is not an ordinary phrase; and, in prompts only, any word that is neither English nor a music term.
 """
 
 import json
@@ -10,100 +10,111 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from prompts.idea import TrackIdea
-from prompts.words import is_ordinary, listed, words_of
+from prompts.words import is_compound, is_music_term, is_ordinary, listed, typed_words, words_of
 from support.errors import PromptError
 
+# What follows most of these may be innocent, as rain is. Those in the group `work` always mean somebody's.
 IMITATION = re.compile(
     r"\b(?:in (?:the )?styles? of|in the (?:manner|vein|spirit|mou?ld) of|along the lines of|styled? after"
-    r"|(?:inspired|influenced|composed|performed|arranged|sung) by|as (?:heard|seen) (?:in|on)"
-    r"|sound(?:s|ing)? (?:just |exactly |a bit )?like(?! an? )|sound ?alike|reminiscent of|similar to"
-    r"|(?:tribute|homage) to|(?:remix|parody|pastiche|cover version|rip ?off) of|(?:soundtrack|ost) from"
-    r"|from the (?:video ?)?(?:game|film|movie|anime|series|album)|type beat)\b"
+    r"|(?:inspired|influenced|performed|arranged|sung) by|as (?:heard|seen) (?:in|on)|(?:tribute|homage) to"
+    r"|sound(?:s|ing)? (?:just |exactly |a bit )?like|reminiscent of|similar to"
+    r"|(?P<work>(?:composed by|(?:remix|parody|cover version|rip ?off) of|(?:soundtrack|ost) from)(?! an? )"
+    r"|sound ?alike|type beat|from the (?:video ?)?(?:game|film|movie|anime|series|album)))\b"
 )
 # In a title these are plain English or French: "Cover of Night", "Retour à la maison".
 IMITATION_IN_PROMPTS = re.compile(
-    r"\b(?:a la|esque|(?:(?<!in the )(?<!in )styles?|cover|imitation|soundtrack) of|modell?ed (?:on|after))\b"
+    rf"{IMITATION.pattern}|\b(?:a la|like|think|by|feat|ft|modell?ed (?:on|after)"
+    r"|(?:styles?|cover|imitation|pastiche|soundtrack) of)\b"
 )
-BEFORE_A_NAME = frozenset({"like", "by", "feat", "ft", "featuring"})
 AFTER_A_NAME = frozenset({"style", "styled", "like", "inspired", "esque", "ost", "remix", "cover", "tribute"})
-LONGEST_NAME_WORDS = 6
+BEFORE_A_NAME = frozenset({"like", "by", "feat", "ft", "featuring"})
+# Not every full stop, for "Dr. Dre".
+CLAUSE_END = re.compile(r"[,;:!?()\n]|(?<!\bdr)(?<!\bvs)(?<!\b\w)\.\s", re.IGNORECASE)
+LONGEST_NAME_WORDS, IMITATED_WORDS = 6, 4
 
 
 def check_public_text(texts: Mapping[str, str], allowed_words: Iterable[str]) -> None:
     """Refuses real names in titles and tags. Each key says where its text stands."""
-    allowed = list(allowed_words)
-    spared = _spellings(allowed)
-    faults, names = [], []
-    for place, text in texts.items():
-        words = words_of(text)
-        faults += _imitations(place, words, [IMITATION])
-        for name in _real_names(words):
-            if _spelling(name) not in spared:
-                faults.append(_real_name(place, name))
-                names.append(name)
-    if names:
-        faults.append(f"If you mean something else by it, {_line_to_add(allowed, names)}")
-    _refuse(faults)
+    _check(texts, list(allowed_words), is_prompt=False)
 
 
 def check_prompts(ideas: Mapping[str, TrackIdea], allowed_words: Iterable[str]) -> None:
     """Refuses real names in the ideas, which are keyed by track id. One error names every fault."""
-    allowed = list(allowed_words)
-    spared = _spellings(allowed) | {word for entry in allowed for word in words_of(entry)}
+    texts = {f"the prompt of track {track}": ", ".join(idea.phrases) for track, idea in ideas.items()}
+    _check(texts, list(allowed_words), is_prompt=True)
+
+
+def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> None:
+    spared = {word for entry in allowed for word in (*words_of(entry), "".join(words_of(entry)))}
     faults, doubted = [], []
-    for track, idea in ideas.items():
-        place, unknown = f"the prompt of track {track}", []
-        for words in map(words_of, idea.phrases):
-            faults += _imitations(place, words, [IMITATION, IMITATION_IN_PROMPTS])
-            names = list(_real_names(words))
+    for place, text in texts.items():
+        unknown = []
+        for typed in map(typed_words, CLAUSE_END.split(text)):
+            words = [word.casefold() for word in typed]
+            names = list(_listed_names(words))
             for name in names:
                 # "dark souls" may be meant literally; "zelda" in a prompt cannot be.
-                could_be_innocent = all(map(is_ordinary, name.split()))
-                if not (could_be_innocent and _spelling(name) in spared):
-                    faults.append(_real_name(place, name))
+                could_be_innocent = not is_prompt or all(map(is_ordinary, name.split()))
+                if not (could_be_innocent and name.replace(" ", "") in spared):
+                    faults.append(f'{place}: "{name}" is the name of a real composer, artist, song or game')
                     doubted += [name] * could_be_innocent
-            named = " ".join(names).split()
-            unknown += [word for word in words if not (word in spared or word in named or is_ordinary(word))]
+            settled = spared.union(*map(str.split, names))
+            for phrase in _imitations(typed, settled, is_prompt):
+                faults.append(f'{place}: "{phrase}" points to other people\'s work; describe the music itself')
+            plain = settled.union(word for word in typed if word.islower() and is_compound(word))
+            unknown += [word for word in words if is_prompt and not (word in plain or is_ordinary(word))]
         if unknown:
-            faults.append(
-                f"{place}: neither ordinary English nor a music term: {', '.join(dict.fromkeys(unknown))}"
-            )
+            faults.append(f"{place}: neither English nor a music term: {', '.join(dict.fromkeys(unknown))}")
             doubted += unknown
     if doubted:
-        faults.append(
-            f"If these name no real composer, artist, song or game, {_line_to_add(allowed, doubted)}"
-        )
-    _refuse(faults)
+        line = f"allowed_words = {json.dumps(list(dict.fromkeys(allowed + doubted)), ensure_ascii=False)}"
+        faults.append(f"If these name nobody and no real work, put this under [pack] in pack.toml:\n{line}")
+    if faults:
+        raise PromptError("\n".join(dict.fromkeys(faults)))
 
 
-def _imitations(place: str, words: list[str], patterns: list[re.Pattern[str]]) -> list[str]:
-    found = [match[0] for pattern in patterns for match in pattern.finditer(" ".join(words))]
-    return [
-        f'{place}: "{phrase}" points to other people\'s work; describe the music itself' for phrase in found
-    ]
+def _imitations(typed: list[str], settled: set[str], is_prompt: bool) -> Iterator[str]:
+    """Finds the phrases of a clause that ask for an imitation of something with a name."""
+    words = [word.casefold() for word in typed]
+
+    def is_named(at: int, pointer: int) -> bool:
+        # A capital marks a name only among small letters: not in a title, and not at the start.
+        has_capital = is_prompt and at > 0 and typed[at][0].isupper() and typed[pointer].islower()
+        is_common = is_music_term(words[at]) if has_capital else is_ordinary(words[at])
+        return not (is_common or words[at] in settled)
+
+    for match in (IMITATION_IN_PROMPTS if is_prompt else IMITATION).finditer(clause := " ".join(words)):
+        first, last = clause.count(" ", 0, match.start()), clause.count(" ", 0, match.end())
+        imitated = range(last + 1, min(last + 1 + IMITATED_WORDS, len(words)))
+        rest = words[last + 1 :]
+        is_listed = " ".join(rest) in _names("ordinary_names.txt") and not settled.issuperset(rest)
+        if match["work"] or is_listed or any(is_named(at, last) for at in imitated):
+            yield " ".join(typed[first : imitated.stop])
+    for at in range(1, len(words) * is_prompt):
+        if words[at] in AFTER_A_NAME and is_named(at - 1, at):
+            yield " ".join(typed[at - 1 : at + 1])
 
 
-def _real_names(words: list[str]) -> Iterator[str]:
+def _listed_names(words: list[str]) -> Iterator[str]:
     start = 0
     while start < len(words):
         longest = range(min(len(words), start + LONGEST_NAME_WORDS), start, -1)
-        end = next((end for end in longest if _is_name(words, start, end)), None)
+        end = next((end for end in longest if _is_listed(words, start, end)), None)
         if end:
             yield " ".join(words[start:end])
         start = end or start + 1
 
 
-def _is_name(words: list[str], start: int, end: int) -> bool:
+def _is_listed(words: list[str], start: int, end: int) -> bool:
     before, after = words[start - 1] if start else "", words[end] if end < len(words) else ""
-    run = words[start:end]
+    spelt = " ".join(words[start:end])
     is_pointed_at = (
         after in AFTER_A_NAME
         or (before in BEFORE_A_NAME and not after)
         or (not before and after == "soundtrack")
     )
-    if is_pointed_at and " ".join(run) in _names("ordinary_names.txt"):
+    if is_pointed_at and spelt in _names("ordinary_names.txt"):
         return True
-    spelt = " ".join(run)
     stems = {spelt, spelt.rstrip("0123456789"), *(spelt.removesuffix(end) for end in ("esque", "like"))}
     return not stems.isdisjoint(_names("real_names.txt"))
 
@@ -111,27 +122,4 @@ def _is_name(words: list[str], start: int, end: int) -> bool:
 @cache
 def _names(file_name: str) -> frozenset[str]:
     """Reads a list of names. Each is also run together, as tags write it: "finalfantasy"."""
-    spaced = [" ".join(words_of(name)) for name in listed(file_name)]
-    return frozenset(spaced + [_spelling(name) for name in spaced])
-
-
-def _spelling(name: str) -> str:
-    return "".join(words_of(name))
-
-
-def _spellings(names: list[str]) -> set[str]:
-    return set(map(_spelling, names))
-
-
-def _real_name(place: str, name: str) -> str:
-    return f'{place}: "{name}" is the name of a real composer, artist, song or game'
-
-
-def _line_to_add(allowed: list[str], more: list[str]) -> str:
-    words = json.dumps(list(dict.fromkeys(allowed + more)), ensure_ascii=False)
-    return f"put this line under [pack] in pack.toml:\nallowed_words = {words}"
-
-
-def _refuse(faults: list[str]) -> None:
-    if faults:
-        raise PromptError("\n".join(dict.fromkeys(faults)))
+    return frozenset(space.join(words_of(name)) for name in listed(file_name) for space in (" ", ""))

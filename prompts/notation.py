@@ -8,12 +8,14 @@ from support.errors import PromptError
 # ComfyUI offers no Cb, Fb, B# or E#.
 WHITE_KEY_ROOTS = {"Cb": "B", "Fb": "E", "B#": "C", "E#": "F"}
 ACCIDENTALS = {"": "", "#": "#", "♯": "#", "sharp": "#", "b": "b", "♭": "b", "flat": "b"}
+# The model knows no modes. Each is sent as the key on its own tonic that has its third.
+MAJOR_MODES = "major|maj|dur|ionian|lydian|mixolydian"
+MINOR_MODES = "(?:natural |harmonic |melodic )?minor|min|moll|m|aeolian|dorian|phrygian|locrian"
 KEY = re.compile(
     r"(?P<letter>[a-g])[\s_-]*(?P<accidental>[#♯b♭]|sharp|flat|)[\s_-]*"
-    r"(?P<mode>major|maj|dur|ionian|minor|min|moll|aeolian|m|)\.?",
+    rf"(?:(?-i:M)|{MAJOR_MODES}|(?P<minor>{MINOR_MODES})|)\.?(?: pentatonic)?(?: mode| scale)?",
     re.IGNORECASE | re.ASCII,
 )
-MINOR_MODES = ("minor", "min", "moll", "aeolian", "m")
 METRES = {"2": "2/4", "3": "3/4", "4": "4/4", "6": "6/8"}
 
 
@@ -21,10 +23,9 @@ def parse_key(text: str) -> str:
     """Spells a key: `c#m` gives "C# minor". A bare root is major, and so is `CM`, as on a chord chart."""
     found = KEY.fullmatch(unicodedata.normalize("NFKC", text).strip())
     if not found:
-        raise PromptError(f'"{text}" is not a major or minor key; write one like "C major" or "F# minor"')
+        raise PromptError(f'"{text}" is not a key; write one like "C major", "F# minor" or "D dorian"')
     root = found["letter"].upper() + ACCIDENTALS[found["accidental"].lower()]
-    is_minor = found["mode"] != "M" and found["mode"].lower() in MINOR_MODES
-    return f"{WHITE_KEY_ROOTS.get(root, root)} {'minor' if is_minor else 'major'}"
+    return f"{WHITE_KEY_ROOTS.get(root, root)} {'minor' if found['minor'] else 'major'}"
 
 
 def parse_metre(text: str) -> str:
