@@ -32,7 +32,9 @@ def main() -> None:
         refusals = [why for text in prompts if (why := refusal(check_prompts, TrackIdea(text)))]
         print(*refusals, f"{path.name}: {len(refusals)} of {len(prompts)} refused", sep="\n")
     for path in options.names:
-        names = [name for name in path.read_text("utf-8").splitlines() if not refusal(check_public_text, name)]
+        names = [
+            name for name in path.read_text("utf-8").splitlines() if not refusal(check_public_text, name)
+        ]
         for form in FORMS:
             as_typed, in_lower_case = (
                 sum(bool(refusal(check_prompts, TrackIdea(form.format(spelt(name))))) for name in names)

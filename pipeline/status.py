@@ -55,17 +55,17 @@ class PackStatus:
         for track in state.missing:
             if track.decision:
                 return "pick", root, track.track.id, "--auto" if track.picked_by == "user" else "--recut"
-            if track.track.genre:
+            if track.track.idea.has_prompt or any(take.origin.prompt for take in track.takes):
                 return "generate", root, "--track", track.track.id, "--more", 4
         if len(state.missing) == len(state.tracks):
-            return f"put more takes in {root / 'takes'}, in each track's folder"
+            return "add", root, "FILE", "--track", state.missing[0].track.id
         if (about.license or about.license_file) and self.release[1]:
             return None
+        # `release` runs the voice control test itself. Only one that has already failed stands in its way.
         for track_id, take in picks_to_calibrate(state).items():
-            if track_id not in self.calibrations:
-                return "calibrate", root
-            if not (self.calibrations[track_id].passed or take.pin):
+            if track_id in self.calibrations and not (self.calibrations[track_id].passed or take.pin):
                 return "pick", root, track_id, take.name, "--reject"
         if not (about.license or about.license_file):
-            return f"choose a licence in {root / 'pack.toml'}"
-        return "release", root, *["--partial"] * bool(state.missing)
+            return f"to publish it, choose a licence in {root / 'pack.toml'}, then try `release --draft`"
+        is_first = not (self.release[0] or (state.pack.releases / "draft").is_dir())
+        return "release", root, *["--draft"] * is_first, *["--partial"] * bool(state.missing)

@@ -36,7 +36,7 @@ def check(
     """
     # Imported late: the pack's records would add 0.1 s to `--help`.
     from pipeline.check.stage import check_pack
-    from pipeline.cli.pack_output import next_step, pack_json, say_tracks
+    from pipeline.cli.pack_output import next_step, pack_json, say_next, say_tracks
     from pipeline.pack.folder import Pack
     from pipeline.status import PackStatus
 
@@ -53,6 +53,5 @@ def check(
         if stopped:
             say(f"Stopped early: {stopped}.", "yellow")
         say(f"Listen: {command_line('review', pack.root)}, or open {pack.report}")
-        if following:
-            say(f"Next: {following}")
+        say_next(state, following)
     finish(state.is_complete and not stopped)

@@ -51,7 +51,7 @@ SECONDS = Number(0.1, 86_400)
 )
 @click.option("--workflow", type=PATH, metavar="FILE", help="Your own ComfyUI workflow, in API format.")
 @click.option("--track", "track_ids", multiple=True, metavar="ID", help="Only this track; can be repeated.")
-@click.option("--more", type=TAKES, metavar="N", help="Roll N fresh takes of the --track.")
+@click.option("--more", type=TAKES, metavar="N", help="Make N more takes of the --track.")
 @click.option(
     "--until-pass",
     type=TAKES,

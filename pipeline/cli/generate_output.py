@@ -18,7 +18,7 @@ def show_plan(pack: Pack, request: GenerationRequest, as_json: bool) -> None:
     plan = make_plan(ledger := Ledger(pack), request)
     sent = {pending.slot: pending.prompt for pending in ledger.pending}
     slots = [slot for track in plan.tracks for slot in plan.slots if slot.track == track.id]
-    prompts = {slot: sent.get(slot) or prompt_for(ledger, slot) for slot in slots}
+    prompts = {slot: sent.get(slot) or prompt_for(plan, ledger, slot) for slot in slots}
     servers = [address.name for address in request.addresses] + [LAUNCHED] * bool(request.comfy_dir)
     if as_json:
         takes = [
@@ -89,4 +89,4 @@ def _show_skipped(already_made: int, without_prompt: tuple[str, ...]) -> None:
     if already_made:
         say(f"Skipped:  {counted(already_made, 'take')} made earlier")
     if without_prompt:
-        say(f"Skipped:  with no genre, and so no prompt: {', '.join(without_prompt)}")
+        say(f"Skipped:  with no genre or prompt: {', '.join(without_prompt)}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from pipeline.cli.add import say_refused
 from pipeline.cli.common import (
     PATH,
     command_line,
@@ -13,17 +14,15 @@ from pipeline.cli.common import (
     print_json,
     progress_bars,
     say,
-    say_passed_over,
 )
 from pipeline.runtime.workers import Workers
+from support.english import counted
 
 
-@click.command(short_help="Make a new pack, from starter ideas or your own takes.")
+@click.command(short_help="Make a new pack, from starter tracks or your own takes.")
 @pack_argument
 @click.argument("more_takes", nargs=-1, type=PATH, metavar="")
-@click.option(
-    "--license", "--licence", "licence", metavar="ID", help="CC0-1.0 or CC-BY-4.0. There is no default."
-)
+@click.option("--cues", multiple=True, metavar="NAME,...", help="Start with just these tracks.")
 @click.option(
     "--from",
     "sources",
@@ -32,42 +31,52 @@ from pipeline.runtime.workers import Workers
     metavar="TAKE|DIR ...",
     help="Copy these takes in, one track for each file or subfolder.",
 )
+@click.option(
+    "--like", type=PATH, metavar="PACK", help="Take its author, licence, delivery, theme and style."
+)
+@click.option("--license", "--licence", "licence", metavar="ID", help="royalty-free, CC-BY-4.0 or CC0-1.0.")
 @json_option
 def init(
-    folder: Path, more_takes: tuple[Path, ...], licence: str | None, sources: tuple[Path, ...], as_json: bool
+    folder: Path,
+    more_takes: tuple[Path, ...],
+    cues: tuple[str, ...],
+    sources: tuple[Path, ...],
+    like: Path | None,
+    licence: str | None,
+    as_json: bool,
 ) -> None:
-    """Make the folder PACK with a commented pack.toml, never over an existing one.
+    """Make the folder PACK with a pack.toml for you to edit, never over an existing one.
 
-    It lists ten starter tracks for you to edit. With --from it has one track for each of your takes
-    instead, with the tempo, key and metre that ComfyUI recorded in them. A subfolder of DIR becomes one
-    track, and the files in it are its takes.
+    It has a starter track for each of the first ten cues, or for those that --cues names: menu, town,
+    overworld, battle, dungeon, boss, shop, forest, puzzle, arcade, victory, game_over, level_up, credits,
+    tavern, castle, cave, desert, snow, ocean, space, stealth, horror, racing.
+
+    With --from it has a track for each of your takes instead. "Town.mp3" and "Town (1).mp3" are two takes of
+    one track, and so are the files in a subfolder of DIR.
 
     \b
-      loopkiln init my-pack --license CC-BY-4.0
+      loopkiln init my-pack --cues menu,town,boss,victory
       loopkiln init my-pack --from takes/ extra.flac
+      loopkiln init volume-2 --like my-pack
     """
     # Imported late: numpy and PyAV would add 0.15 s to `--help`.
     from pipeline.files.sources import grouped
     from pipeline.pack.create import create_pack
+    from pipeline.pack.folder import Pack
     from release.licences import parse_licence_id
 
     if more_takes and not sources:
-        raise click.UsageError("takes to copy in go after --from")
-    licence_id = parse_licence_id(licence) if licence else None
-    takes = grouped([*sources, *more_takes], leave_out=folder)
+        raise click.UsageError("takes to copy in go after --from, and cues are joined by commas")
+    licence_id, model = parse_licence_id(licence) if licence else None, Pack.open(like) if like else None
+    names = [name for listed in cues for name in listed.split(",") if name.strip()]
+    takes = grouped(sources + more_takes, leave_out=folder)
     with progress_bars() as progress, Workers(progress=progress) as workers:
-        made = create_pack(folder, licence_id, takes, workers)
-    for path, fault in made.refused.items():
-        say(f"{path}: {fault}", "red", err=True)
-    say_passed_over([*sources, *more_takes])
-    following = command_line("check" if takes else "generate", folder)
+        pack, intake = create_pack(folder, licence_id, names, model, takes, workers)
+    refused, tracks = say_refused(intake, sources + more_takes), [track.id for track in pack.tracks]
+    following = command_line("check" if takes and not names else "generate", folder)
     if as_json:
-        refused = [{"file": path, "error": fault} for path, fault in made.refused.items()]
-        tracks = [track.id for track in made.tracks]
         print_json({"pack": folder, "tracks": tracks, "refused": refused, "next": following})
     else:
-        say(f"Made {folder / 'pack.toml'} with {len(made.tracks)} tracks. Edit it as you like.")
-        if not licence_id:
-            say("Choose a licence there before you release.")
+        say(f"Made {folder / 'pack.toml'} with {counted(len(tracks), 'track')}. Edit it as you like.")
         say(f"Next: {following}")
-    finish(not made.refused)
+    finish(not refused)

@@ -17,6 +17,13 @@ def next_step(status: PackStatus) -> str | None:
     return command_line(*step) if isinstance(step := status.next_step, tuple) else step
 
 
+def say_next(state: PackState, following: str | None) -> None:
+    """Prints the next step, after the way into a game if there are loops to take there."""
+    if any(track.pick for track in state.tracks) and not any(track.needs_check for track in state.missing):
+        say(f"For your own game: {command_line('export', state.pack.root, 'DIR')}")
+    say(f"Next: {following}" if following else "Nothing is left to do.")
+
+
 def say_tracks(state: PackState) -> None:
     """Prints every track, and what else lies in takes/."""
     width = max((len(track.track.id) for track in state.tracks), default=0)

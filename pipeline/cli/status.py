@@ -21,7 +21,7 @@ def status(folder: Path, as_json: bool) -> None:
     """
     # Imported late: the pack's records would add 0.1 s to `--help`.
     from pipeline.check.calibrate import picks_to_calibrate
-    from pipeline.cli.pack_output import next_step, pack_json, say_generation, say_tracks
+    from pipeline.cli.pack_output import next_step, pack_json, say_generation, say_next, say_tracks
     from pipeline.pack.folder import Pack
     from pipeline.pack.survey import survey
     from pipeline.status import PackStatus
@@ -59,5 +59,5 @@ def status(folder: Path, as_json: bool) -> None:
             say(f"Voice control test: {'; '.join(outcomes)}.")
         if version:
             say(f"Release: v{version}, {'up to date' if is_current else 'and the pack has changed since'}.")
-        say(f"Next: {following}" if following else "Nothing is left to do.")
+        say_next(state, following)
     finish(status.is_in_hand)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from pipeline.generate.request import GenerationRequest
 from pipeline.generate.servers.comfyui.graphs import read_workflow
+from pipeline.generate.tagged_ideas import idea_from_tags
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.ledger_lines import Slot, Wanted
 from pipeline.pack.settings.config import PackConfig, Track
 from pipeline.pack.settings.generate import LONGEST_TAKE_S, SHORTEST_TAKE_S, GenerateSettings
 from prompts.build import Prompt, build_prompt, derive_seed
+from prompts.idea import TrackIdea
 from prompts.names import check_prompts, check_public_text
 from support.errors import LoopkilnError
 
@@ -23,6 +25,7 @@ class GenerationPlan:
 
     request: GenerationRequest
     tracks: tuple[Track, ...]
+    ideas: dict[str, TrackIdea]
     without_prompt: tuple[str, ...]
     slots: tuple[Slot, ...]
     already_made: int
@@ -35,12 +38,15 @@ def make_plan(ledger: Ledger, request: GenerationRequest) -> GenerationPlan:
     """Works out the takes that are still to be made, and refuses what could not be made or sold."""
     pack, about = ledger.pack, ledger.pack.config.pack
     chosen = list(dict.fromkeys(map(pack.track, request.track_ids))) or pack.tracks
-    tracks = tuple(track for track in chosen if track.genre)
     if not pack.tracks:
         raise LoopkilnError(f"{pack.root} has no tracks: add a [[track]] to its pack.toml")
-    if request.track_ids and (bare := [track.id for track in chosen if not track.genre]):
-        raise LoopkilnError(f"track {bare[0]} has no genre, so there is no prompt: add one in pack.toml")
-    check_prompts({track.id: track.idea for track in tracks}, about.allowed_words)
+    ideas = {
+        track.id: track.idea if track.idea.has_prompt else idea_from_tags(ledger, track)
+        for track in chosen
+        if track.idea.has_prompt or request.track_ids or ledger.to_make(track)
+    }
+    tracks = tuple(track for track in chosen if track.id in ideas)
+    check_prompts(ideas, about.allowed_words)
     check_public_text(pack.config.titles_and_tags, about.allowed_words)
 
     settings = pack.config.generate
@@ -54,7 +60,8 @@ def make_plan(ledger: Ledger, request: GenerationRequest) -> GenerationPlan:
     return GenerationPlan(
         request,
         tracks,
-        tuple(track.id for track in chosen if not track.genre),
+        ideas,
+        tuple(track.id for track in chosen if track.id not in ideas),
         tuple(sorted(slots, key=lambda slot: slot.number)),
         sum(len(ledger.made(track)) for track in tracks),
         tuple(raised),
@@ -63,11 +70,11 @@ def make_plan(ledger: Ledger, request: GenerationRequest) -> GenerationPlan:
     )
 
 
-def prompt_for(ledger: Ledger, slot: Slot) -> Prompt:
+def prompt_for(plan: GenerationPlan, ledger: Ledger, slot: Slot) -> Prompt:
     """Builds a take's prompt. Its seed moves on once it has twice given unusable audio, such as silence."""
     spoilt = sum(result.outcome == "bad_audio" for result in ledger.results_of[slot])
-    seed = derive_seed(ledger.pack.config.generate.seed, slot.track, slot.number, spoilt // 2)
-    return build_prompt(ledger.pack.track(slot.track).idea, slot.number, seed)
+    seed = derive_seed(plan.settings.seed, slot.track, slot.number, spoilt // 2)
+    return build_prompt(plan.ideas[slot.track], slot.number, seed)
 
 
 def _raise(ledger: Ledger, track: Track, more: int) -> Wanted:

@@ -1,83 +1,76 @@
-"""The `init` stage: a new pack, from the starter ideas or from the user's own takes."""
+"""The `init` stage: a new pack, from starter tracks or the user's own takes, and perhaps like another."""
 
-import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from audio.containers.decode import decode
-from pipeline.pack.folder import CONFIG_NAME
-from pipeline.pack.settings.config import Track
+from pipeline.pack.add import Groups, Intake, copy_in, plan_intake
+from pipeline.pack.folder import CONFIG_NAME, Pack
+from pipeline.pack.settings.config import PackConfig, Track
+from pipeline.pack.settings.generate import GenerateSettings
 from pipeline.pack.settings.reader import title_from
-from pipeline.pack.settings.template import pack_toml, starters
-from pipeline.pack.take_tags import origin_from_tags
+from pipeline.pack.settings.template import pack_toml
 from pipeline.runtime.workers import Workers
+from prompts.words import DATA
 from release.about import About
 from release.names import slug
-from release.origin import Origin
-from support.errors import AudioError, LoopkilnError
-from support.files import AUDIO_SUFFIXES, name_as_text, sha256_of, write_atomically
+from support.errors import LoopkilnError
+from support.files import name_as_text, write_atomically
+
+DEFAULT_CUES = 10
+# What `--like` carries over of [pack], beside the licence.
+SHARED = ("author", "cover_theme", "cover_colour", "allowed_words")
 
 
-@dataclass(frozen=True)
-class NewPack:
-    """What `init` made. `refused` gives the cause for each file that was not copied in."""
-
-    tracks: tuple[Track, ...]
-    refused: dict[Path, str]
+def starters() -> dict[str, Track]:
+    """Reads the tracks that a pack can start with, keyed by cue. The first ten are the default."""
+    tables = tomllib.loads((DATA / "starters.toml").read_text("utf-8"))
+    return {name: Track(name, **table) for name, table in tables.items()}
 
 
 def create_pack(
-    root: Path, licence: str | None, groups: Mapping[Path, Sequence[Path]], workers: Workers
-) -> NewPack:
-    """Makes a pack. Each group of takes becomes a track, named after the file or folder that is its key."""
-    takes = [path for paths in groups.values() for path in paths]
+    root: Path, licence: str | None, cues: Sequence[str], like: Pack | None, takes: Groups, workers: Workers
+) -> tuple[Pack, Intake]:
+    """Makes a pack with a track for each cue and each group of takes. With neither it has ten starters."""
     if os.path.lexists(root / CONFIG_NAME):
-        raise LoopkilnError(f"{root / CONFIG_NAME} exists already, and is never overwritten")
+        raise LoopkilnError(f"{root / CONFIG_NAME} exists already: `loopkiln add` brings takes into a pack")
     if root.is_file():
         raise LoopkilnError(f"{root} is a file, but a pack is a folder")
-    origins = dict(workers.map("Reading takes", _origin_or_fault, takes))
-    refused = {path: fault for path in takes if isinstance(fault := origins[path], str)}
-    if takes and len(refused) == len(takes):
-        raise LoopkilnError("\n".join(f"{path}: {fault}" for path, fault in refused.items()))
-    tracks = [] if takes else list(starters().values())
-    for named, paths in groups.items():
-        if usable := {path: origin for path in paths if isinstance(origin := origins[path], Origin)}:
-            tracks.append(_import_track(root, named, usable, {track.id for track in tracks}))
-    write_config(root, About(title_from(name_as_text(root.resolve())), license=licence), tracks)
-    return NewPack(tuple(tracks), refused)
+    known, names = starters(), list(dict.fromkeys(slug(cue, cue) for cue in cues))
+    if unknown := [name for name in names if name not in known]:
+        raise LoopkilnError(f"there is no starter for {unknown[0]!r}. The cues are: {', '.join(known)}")
+    tracks = tuple(known[name] for name in (names if names or takes else list(known)[:DEFAULT_CUES]))
+    config = PackConfig(pack=About(title_from(name_as_text(root.resolve())), license=licence), track=tracks)
+    intake = plan_intake(Pack(root, config), takes, workers)
+    if takes and not intake.copies:
+        raise LoopkilnError("\n".join(f"{path}: {fault}" for path, fault in intake.refused.items()))
+    config = replace(_like(like, config, root) if like else config, track=(*tracks, *intake.new_tracks))
+    copy_in(intake)
+    write_atomically(root / CONFIG_NAME, pack_toml(config).encode())
+    return Pack(root, config), intake
 
 
 def write_config(root: Path, about: About, tracks: Iterable[Track], first_lines: str = "") -> None:
     """Writes a new pack's pack.toml."""
-    write_atomically(root / CONFIG_NAME, (first_lines + pack_toml(about, tracks)).encode())
+    text = first_lines + pack_toml(PackConfig(pack=about, track=tuple(tracks)))
+    write_atomically(root / CONFIG_NAME, text.encode())
 
 
-def _origin_or_fault(path: Path) -> Origin | str:
-    try:
-        origin = origin_from_tags(decode(path).tags)
-    except AudioError as error:
-        return str(error)
-    if path.suffix.lower() not in AUDIO_SUFFIXES:
-        return f"a take's name must end in one of {', '.join(sorted(AUDIO_SUFFIXES))}"
-    return origin
-
-
-def _import_track(root: Path, named: Path, takes: Mapping[Path, Origin], used_ids: set[str]) -> Track:
-    name = name_as_text(named).lstrip(".")
-    name = Path(name).stem if named in takes else name
-    base = slug(named.stem if named in takes else named.name, "track")[:56].lower()
-    for number in itertools.count(1):
-        track_id = base if number == 1 else f"{base}_{number}"
-        copies = {source: root / "takes" / track_id / name_as_text(source).lstrip(".") for source in takes}
-        clashes = (copy.exists() and sha256_of(copy) != sha256_of(source) for source, copy in copies.items())
-        if track_id not in used_ids and not any(clashes):
-            break
-    for source, copy in copies.items():
-        if not copy.exists():
-            write_atomically(copy, source.read_bytes())
-            os.utime(copy, ns=(source.stat().st_atime_ns, source.stat().st_mtime_ns))
-    asked = [(origin.prompted_bpm, origin.prompted_key, origin.prompted_metre) for origin in takes.values()]
-    bpm, key, metre = (values[0] if len(set(values)) == 1 else None for values in zip(*asked, strict=True))
-    return Track(track_id, title_from(name[:100]), bpm=bpm, key=key, metre=metre)
+def _like(other: Pack, config: PackConfig, root: Path) -> PackConfig:
+    """Gives a new pack another's author, theme, delivery and style, and its licence unless it has one."""
+    theirs = other.config.pack
+    about = replace(config.pack, **{name: getattr(theirs, name) for name in SHARED})
+    if theirs.license_file and not about.license:
+        terms = other.own_file("license_file", theirs.license_file)
+        if (copy := root / terms.name).exists() and copy.read_bytes() != terms.read_bytes():
+            raise LoopkilnError(f"{copy} exists already, and is not the licence of {other.root}")
+        write_atomically(copy, terms.read_bytes())
+        about = replace(about, license_file=terms.name)
+    return replace(
+        config,
+        pack=replace(about, license=about.license or theirs.license),
+        generate=GenerateSettings(style=other.config.generate.style),
+        delivery=other.config.delivery,
+    )

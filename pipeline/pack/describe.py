@@ -49,9 +49,11 @@ def describe_loop(report: LoopReport, prompted_bpm: float | None = None) -> str:
 
 
 def tally(state: "PackState") -> str:
-    """Says how many of a pack's tracks have a passing loop."""
-    tracks = len(state.tracks)
-    return f"{tracks - len(state.missing)} of {counted(tracks, 'track')} with a passing loop"
+    """Says how many of a pack's tracks have a passing loop, and how many have takes still to be checked."""
+    waiting = [track for track in state.missing if track.needs_check]
+    passing = len(state.tracks) - len(state.missing) + sum(track.has_passing_take for track in waiting)
+    unchecked = f" so far, and {len(waiting)} with takes still to check" if waiting else ""
+    return f"{passing} of {counted(len(state.tracks), 'track')} with a passing loop{unchecked}"
 
 
 def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:

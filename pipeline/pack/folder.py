@@ -42,6 +42,17 @@ class Pack:
             raise LoopkilnError(f"{self.root / CONFIG_NAME} has no track {track_id!r}. {advice}")
         return by_id[track_id.lower()]
 
+    def own_file(self, field: str, typed: str) -> Path:
+        """Finds a file that pack.toml names. A pack from someone else must not reach any outside it."""
+        path = self.root / typed.replace("\\", "/")
+        if "\0" in typed or not path.resolve().is_relative_to(self.root.resolve()):
+            problem = "is outside the pack: copy the file into the pack's folder"
+        elif not path.is_file():
+            problem = "is not a file in the pack's folder"
+        else:
+            return path
+        raise LoopkilnError(f"{self.root / CONFIG_NAME}: {field} = {typed!r} {problem}")
+
     def takes_of(self, track_id: str) -> Path:
         """Returns the folder of a track's takes."""
         return self.takes / track_id

@@ -127,7 +127,7 @@ class Ledger:
     def wanted(self, track: Track) -> int:
         """Returns the number of takes that the track should have generated."""
         raised = self.last_raise(track)
-        return max(raised.takes if raised else 0, self.pack.config.generate.takes) if track.genre else 0
+        return max(raised.takes if raised else 0, self.pack.config.generate.takes * track.idea.has_prompt)
 
     def raised(self, track: Track, more: int) -> Wanted:
         """Returns the line that asks for `more` takes beyond those that are made or asked for."""

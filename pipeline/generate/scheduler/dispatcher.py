@@ -129,7 +129,7 @@ class Dispatcher:
             slot = None if self.stopping.is_set() or server.problem else self._next_slot(server)
             if slot is None or ((lost := self._waiting[slot].replaces) and not self._write(lost)):
                 return None
-            prompt, seconds = prompt_for(self.ledger, slot), self.plan.seconds[slot.track]
+            prompt, seconds = prompt_for(self.plan, self.ledger, slot), self.plan.seconds[slot.track]
             plan = Planned(str(uuid.uuid4()), slot, prompt, seconds, model, server.name, ".flac")
             if not self._write(plan):
                 return None

@@ -1,6 +1,6 @@
 """pack.toml, as records. Each field here is a field there."""
 
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,8 @@ MOST_OFFSET_DB = 24
 class Track:
     """One `[[track]]`. Lengths and parts of None are the pack's.
 
-    `description` and `origin` are the seller's own words.
+    `description` and `origin` are the seller's own words. `match` is another track's id. Once pack.toml is
+    read, a track has the pack's `style`, and the matched one's tempo, key and metre, where it set none.
     """
 
     id: str
@@ -44,6 +45,9 @@ class Track:
     ending: bool | None = None
     split: bool | None = None
     level_offset_db: float = 0.0
+    prompt: str = ""
+    style: str = ""
+    match: str = ""
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -65,7 +69,7 @@ class Track:
     @property
     def idea(self) -> TrackIdea:
         """What the model is asked for."""
-        return TrackIdea(self.genre, self.bpm, self.key, self.metre, self.instruments, self.mood, self.kind)
+        return TrackIdea(**{part.name: getattr(self, part.name) for part in fields(TrackIdea)})
 
     @property
     def hints(self) -> Hints:

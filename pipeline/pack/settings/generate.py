@@ -9,21 +9,12 @@ WEIGHTS = ("auto", "all-in-one", "split")
 SHORTEST_TAKE_S, LONGEST_TAKE_S = 10, 600
 MOST_TAKES = 100
 
-TEMPLATE = """\
-[generate]
-# takes = 4            # for each track; half also ask for "constant energy, no intro, no fade out"
-# seed = 0             # the same seed, track and prompt ask for the same takes
-# seconds = 90         # a take's length; by default the longest loop and 30 s for an intro and a fade
-# model = "turbo"      # or "xl-turbo", "xl-base" or "xl-sft"
-# weights = "auto"     # or "all-in-one" (turbo only) or "split"
-# workflow = "my.json" # your own ComfyUI workflow, in API format, inside this folder
-"""
-
 
 @dataclass(frozen=True)
 class GenerateSettings:
-    """How many takes to make, how long, and with which model."""
+    """How many takes to make, how long, with which model, and the `style` that every prompt ends in."""
 
+    style: str = ""
     takes: int = 4
     seed: int = 0
     seconds: int | None = None

@@ -42,20 +42,22 @@ def read_config(path: Path) -> PackConfig:
     if path.stat().st_size > MAX_BYTES:
         raise LoopkilnError(f"{path}: larger than the limit of 1 MiB")
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        table = tomllib.loads(text)
-        stated = next((value for name, value in table.items() if name.lower() == "format"), FORMAT)
-        if str(stated) != str(FORMAT):
-            raise ValueError(
-                f"format = {stated!r}, but this loopkiln reads format {FORMAT}: upgrade loopkiln"
-            )
-        return _settled(_record(PackConfig, table, "the top level"), name_as_text(path.resolve().parent))
+        return parse_config(text := path.read_text(encoding="utf-8-sig"), path.resolve().parent)
     except UnicodeDecodeError as error:
         raise LoopkilnError(f"{path}: not UTF-8 text; save it again with the encoding UTF-8") from error
     except tomllib.TOMLDecodeError as error:
         raise LoopkilnError(f"{path}: not valid TOML: {error}{_faulty_line(text, str(error))}") from error
     except (ValueError, RecursionError, LoopkilnError) as error:
         raise LoopkilnError(f"{path}: {error}") from error
+
+
+def parse_config(text: str, root: Path) -> PackConfig:
+    """Reads the text of the pack.toml in the folder `root`. A fault in it is a ValueError."""
+    table = tomllib.loads(text)
+    stated = next((value for name, value in table.items() if name.lower() == "format"), FORMAT)
+    if str(stated) != str(FORMAT):
+        raise ValueError(f"format = {stated!r}, but this loopkiln reads format {FORMAT}: upgrade loopkiln")
+    return _settled(_record(PackConfig, table, "the top level"), name_as_text(root))
 
 
 def _faulty_line(text: str, message: str) -> str:
@@ -135,14 +137,32 @@ def _settled(config: PackConfig, folder_name: str) -> PackConfig:
     ids = [track.id.lower() for track in config.track]
     if repeated := [name for name, uses in Counter(ids).items() if uses > 1]:
         raise ValueError(f"two tracks have the id {repeated[0]!r}")
+    tracks = {track.id.lower(): _settled_track(track, config.generate.style) for track in config.track}
     return dataclasses.replace(
         config,
         pack=dataclasses.replace(about, license=licence, title=about.title or title_from(folder_name)),
-        track=tuple(map(_settled_track, config.track)),
+        track=tuple(_matched(track, tracks) for track in tracks.values()),
     )
 
 
-def _settled_track(track: Track) -> Track:
+def _matched(track: Track, tracks: dict[str, Track], followers: tuple[str, ...] = ()) -> Track:
+    """Gives a track the tempo, key and metre that it leaves to the one that it matches."""
+    if not track.match:
+        return track
+    if track.id in followers:
+        circle = (*followers[followers.index(track.id) :], track.id)
+        raise ValueError(f"match goes round in a circle ({' -> '.join(circle)}): remove one")
+    if track.match.lower() not in tracks:
+        ids = ", ".join(other.id for other in tracks.values() if other is not track)
+        raise ValueError(
+            f"track {track.id!r}: match = {track.match!r} is no track's id. The others are: {ids}"
+        )
+    model = _matched(tracks[track.match.lower()], tracks, (*followers, track.id))
+    borrowed = {name: getattr(track, name) or getattr(model, name) for name in ("bpm", "key", "metre")}
+    return dataclasses.replace(track, match=model.id, **borrowed)
+
+
+def _settled_track(track: Track, style: str) -> Track:
     try:
         if not TRACK_ID.fullmatch(track.id):
             raise ValueError("an id names a folder: use up to 64 of a-z, 0-9, - and _, and no device name")
@@ -151,6 +171,7 @@ def _settled_track(track: Track) -> Track:
         return dataclasses.replace(
             track,
             title=track.title or title_from(track.id),
+            style=track.style or style,
             key=parse_key(track.key) if track.key else None,
             metre=parse_metre(track.metre) if track.metre else None,
         )
