@@ -60,9 +60,7 @@ def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> 
                     doubted += [name] * could_be_innocent
             settled = spared.union(*map(str.split, names))
             for phrase in _imitations(typed, settled, is_prompt):
-                faults.append(
-                    f'{place}: "{phrase}" points to other people\'s work; describe the music itself'
-                )
+                faults.append(f'{place}: "{phrase}" points to somebody\'s work: describe the music itself')
             plain = settled.union(word for word in typed if word.islower() and is_compound(word))
             unknown += [word for word in words if is_prompt and not (word in plain or is_ordinary(word))]
         if unknown:

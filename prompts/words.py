@@ -44,7 +44,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def is_compound(word: str) -> bool:
-    """Tells whether a word is two ordinary ones run together, as in "bossfight", and in many a band's name."""
+    """Tells whether a word is two ordinary ones run together, as "bossfight" is, and many a name."""
     places = range(SHORTEST_STEM, len(word) - SHORTEST_STEM + 1)
     return any(_vocabulary().issuperset((word[:at], word[at:])) for at in places)
 

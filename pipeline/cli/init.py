@@ -31,9 +31,7 @@ from support.english import counted
     metavar="TAKE|DIR ...",
     help="Copy these takes in, one track for each file or subfolder.",
 )
-@click.option(
-    "--like", type=PATH, metavar="PACK", help="Take its author, licence, delivery, theme and style."
-)
+@click.option("--like", type=PATH, metavar="PACK", help="Copy its author, licence, delivery and style.")
 @click.option("--license", "--licence", "licence", metavar="ID", help="royalty-free, CC-BY-4.0 or CC0-1.0.")
 @json_option
 def init(

@@ -16,6 +16,7 @@ from support.errors import LoopkilnError
 COMMANDS = {
     "demo": "demo",
     "init": "init",
+    "add": "add",
     "generate": "generate",
     "check": "check",
     "review": "review",

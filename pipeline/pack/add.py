@@ -69,8 +69,9 @@ def plan_intake(
     """Finds each take its track and its name. With `hashes`, audio that the pack has is skipped."""
     given = [path for paths in groups.values() for path in paths]
     takes = [path for path in given if not any(folder.suffix == STEMS for folder in path.parents)]
-    origins = dict(workers.map("Reading takes", _origin_or_fault, takes))
-    intake = Intake(refused={p: fault for p in takes if isinstance(fault := origins.get(p, "stopped"), str)})
+    origins: dict[Path, Origin | str] = dict.fromkeys(takes, "the run was stopped before it was read")
+    origins.update(workers.map("Reading takes", _origin_or_fault, takes))
+    intake = Intake(refused={p: fault for p in takes if isinstance(fault := origins[p], str)})
     for stem in set(given).difference(takes):
         if stem.parent not in (take.with_suffix(STEMS) for take in takes):
             intake.refused[stem] = "it is a stem, and its take does not lie beside its folder"
@@ -92,7 +93,7 @@ def plan_intake(
 
 
 def copy_in(intake: Intake) -> None:
-    """Copies the takes, each after its stems. One that the pack has already still gains stems that it lacks."""
+    """Copies the takes, each after its stems. One that was skipped still gains the stems that it lacks."""
     for source, take in (intake.copies | intake.skipped).items():
         stems = audio_files(folder) if (folder := source.with_suffix(STEMS)).is_dir() else []
         places = {stem: take.with_suffix(STEMS) / name_as_text(stem) for stem in stems} | {source: take}
@@ -130,9 +131,11 @@ def _track_for(
 ) -> Track:
     """Returns the pack's track of this id or title, or a new one with the hints that its takes agree on."""
     title, base = title_from(name[:100]), track_id or slug(name, "track")[:56]
-    by_title = [track for track in pack.tracks if track.title.casefold() == title.casefold() and not track_id]
-    if existing := [track for track in pack.tracks if track.id.lower() == base.lower()] + by_title:
-        return (by_title if len(by_title) == 1 else existing)[0]
+    existing = [track for track in pack.tracks if track.id.lower() == base.lower()]
+    if not track_id:
+        existing += [t for t in pack.tracks if slug(t.id) == base or t.title.casefold() == title.casefold()]
+    if existing:
+        return existing[0]
     ids = (f"{base}_{number}" if number > 1 else base for number in itertools.count(1))
     used = {track.id.lower() for track in (*pack.tracks, *intake.new_tracks)}
     asked = [(origin.prompted_bpm, origin.prompted_key, origin.prompted_metre) for origin in origins]

@@ -43,18 +43,11 @@ def json_reply(value, status=200):
     return Reply(status, json.dumps(value).encode(), {"Content-Type": "application/json; charset=utf-8"})
 
 
-class FakeComfy:
+class FakeServer:
     """Tests set `meddle(request)` to return a Reply of their own; `answer` gives the true one."""
 
-    def __init__(
-        self, output, *, port=0, job_s=0.02, sound=hiss, models=None, old=False, prefix="", token=None
-    ):
-        self.engine = Engine(output, job_s, sound, name_ending="_" if old else "")
-        self.models = ALL_IN_ONE | SPLIT if models is None else models
-        self.nodes = node_inputs(self.models)
-        if old:
-            del self.nodes["SaveAudioAdvanced"]
-        self.prefix, self.token, self.version = prefix, token, "0.20.1" if old else "0.27.0"
+    def __init__(self, *, port=0, prefix="", token=None):
+        self.prefix, self.token = prefix, token
         self.meddle = lambda request: None
         self.requests = []
         self.closed = threading.Event()
@@ -66,9 +59,23 @@ class FakeComfy:
     def close(self):
         if not self.closed.is_set():
             self.closed.set()
-            self.engine.close()
             self._http.shutdown()
             self._http.server_close()
+
+
+class FakeComfy(FakeServer):
+    def __init__(self, output, *, job_s=0.02, sound=hiss, models=None, old=False, **options):
+        self.engine = Engine(output, job_s, sound, name_ending="_" if old else "")
+        self.models = ALL_IN_ONE | SPLIT if models is None else models
+        self.nodes = node_inputs(self.models)
+        if old:
+            del self.nodes["SaveAudioAdvanced"]
+        self.version = "0.20.1" if old else "0.27.0"
+        super().__init__(**options)
+
+    def close(self):
+        super().close()
+        self.engine.close()
 
     def answer(self, request):
         engine = self.engine

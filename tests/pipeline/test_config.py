@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.pack.settings.config import About, Track
+from pipeline.pack.settings.config import About, PackConfig, Track
 from pipeline.pack.settings.reader import read_config
 from pipeline.pack.settings.template import pack_toml
 from support.errors import LoopkilnError
@@ -24,6 +24,7 @@ metre = "3/4"
 instruments = ["harp", "flute"]
 allow_voices = true
 """
+TOWN = CLEAN[CLEAN.index("[[track]]") :]
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,9 @@ def test_a_file_as_people_type_it_reads_the_same(read, clean, typed):
         ('"town"', '"con"', "names a folder"),
         ('id = "town"', "", "needs an id"),
         ("true", 'true\n[[track]]\nid = "TOWN"', "two tracks have the id"),
+        ("bpm = 80", 'match = "twon"', "match = 'twon' is no track's id"),
+        ("bpm = 80", 'match = "town"', "a circle (town -> town)"),
+        ("true", 'true\nmatch = "b"\n[[track]]\nid = "b"\nmatch = "town"', "a circle (town -> b -> town)"),
         ("[[track]]", "[track]", "double brackets"),
         ('"Café"', "“Café”", "straight quotes"),
         ("bpm = 80", "bpm =\u00a080", r"'bpm =\xa080'"),
@@ -100,16 +104,25 @@ def test_another_encoding_is_named(read, encoding):
 
 @given(st.text(min_size=1).map(str.strip).filter(bool))
 def test_any_title_survives_the_template(read, title):
-    config = read(pack_toml(About(title), [Track("a", title)]))
+    config = read(pack_toml(PackConfig(pack=About(title), track=(Track("a", title),))))
     assert (config.pack.title, config.track[0].title) == (title, title)
 
 
-def test_the_templates_commented_defaults_are_the_real_ones(read):
-    text = pack_toml(About("T"), [])
-    head, tables = text.split("[checks]")
-    uncommented = re.sub(r"(?m)^# (\w+ = )", r"\1", tables)
-    assert uncommented != tables
-    assert read(f"{head}[checks]{uncommented}") == read(text)
+def test_a_track_borrows_what_it_leaves_out_from_the_one_that_it_matches(read):
+    config = read(
+        f'[[track]]\nid = "b"\nmatch = "A"\n[[track]]\nid = "a"\nmatch = "town"\nkey = "D dorian"\n{TOWN}'
+    )
+    track = config.track[0]
+    assert (track.match, track.idea.key, track.hints.bpm, track.hints.beats_per_bar) == (
+        "a",
+        "D minor",
+        80,
+        3,
+    )
+
+
+def test_a_prompt_from_before_free_words_keeps_its_fingerprint(read):
+    assert read('[[track]]\nid = "a"\ngenre = "folk"').track[0].idea.fingerprint == "c8899b15eed14b49"
 
 
 def test_keywords_may_be_in_any_case(read):

@@ -10,6 +10,8 @@ from support.errors import PromptError
         *[(typed, "C major") for typed in ("C major", "Cmaj", "c", "CM", " c  MAJOR ", "C-Dur", "B#")],
         *[(typed, "C# minor") for typed in ("c#m", "C♯ min", "C sharp minor", "c-sharp-minor")],
         *[(typed, "Bb minor") for typed in ("B♭ minor", "bbm", "Bbmin", "B flat Minor", "BB MINOR")],
+        *[(f"D {mode}", "D minor") for mode in ("dorian", "Phrygian mode", "locrian", "harmonic minor")],
+        *[(f"Eb {mode}", "Eb major") for mode in ("lydian", "mixolydian", "major pentatonic")],
         ("bm", "B minor"),
         ("bb", "Bb major"),
         ("Cb major", "B major"),
@@ -19,9 +21,9 @@ def test_keys_as_people_type_them(typed, key):
     assert parse_key(typed) == key
 
 
-@pytest.mark.parametrize("typed", ["", "H major", "D dorian", "C##", "minor", "C major 7"])
+@pytest.mark.parametrize("typed", ["", "H major", "D dorianish", "C##", "minor", "C major 7"])
 def test_other_keys_are_refused(typed):
-    with pytest.raises(PromptError, match="not a major or minor key"):
+    with pytest.raises(PromptError, match="is not a key"):
         parse_key(typed)
 
 

@@ -153,10 +153,8 @@ def _matched(track: Track, tracks: dict[str, Track], followers: tuple[str, ...] 
         circle = (*followers[followers.index(track.id) :], track.id)
         raise ValueError(f"match goes round in a circle ({' -> '.join(circle)}): remove one")
     if track.match.lower() not in tracks:
-        ids = ", ".join(other.id for other in tracks.values() if other is not track)
-        raise ValueError(
-            f"track {track.id!r}: match = {track.match!r} is no track's id. The others are: {ids}"
-        )
+        ids = ", ".join(other.id for other in tracks.values())
+        raise ValueError(f"track {track.id!r}: match = {track.match!r} is no track's id. They are: {ids}")
     model = _matched(tracks[track.match.lower()], tracks, (*followers, track.id))
     borrowed = {name: getattr(track, name) or getattr(model, name) for name in ("bpm", "key", "metre")}
     return dataclasses.replace(track, match=model.id, **borrowed)

@@ -15,6 +15,7 @@ format = {format}
 {pack}\
 # For your own game you need no licence: `loopkiln export PACK DIR` writes the loops into its folder.
 # To publish, choose "royalty-free", "CC-BY-4.0" or "CC0-1.0", then try `loopkiln release PACK --draft`.
+# Only "royalty-free" keeps buyers from passing the music on. listen_url = "https://..." lets them hear it.
 {no_license}
 [generate]
 # The style is added to every track's prompt, so that they sound like one score: "warm, handmade, acoustic".
@@ -24,6 +25,7 @@ format = {format}
 {delivery}
 # One [[track]] for each piece of music. Its takes go in takes/<id>/, by `generate` or by `add`.
 # Describe it with genre, instruments and mood, or in your own words: prompt = "a rainy harbour at dusk".
+# The store listing shows the genre and the mood.
 """
 
 

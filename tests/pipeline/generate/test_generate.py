@@ -85,6 +85,30 @@ def test_tracks_with_no_genre_are_skipped_by_name(pack, fake):
     assert "no genre" in generate(pack, fake, options=["--track", "jazz"]).printed
 
 
+def test_a_free_prompt_and_the_packs_style(pack):
+    edit(pack, 'genre = "jazz"', 'prompt = """A metroidvania cave\nthat sounds like rain."""\nmood = "calm"')
+    edit(pack, "[generate]", '[generate]\nstyle = "warm tape"')
+    assert [take["text"] for take in generate(pack, options=["--dry-run"]).takes[::2]] == [
+        "folk, warm tape, steady tempo, instrumental",
+        "A metroidvania cave that sounds like rain, calm, warm tape, steady tempo, instrumental",
+    ]
+
+
+def test_more_takes_of_an_imported_one_come_from_its_tags_and_resume(tmp_path, pack, fake):
+    generate(write_pack(tmp_path / "first", ["jazz"], takes=1), fake)
+    edit(pack, 'genre = "jazz"\nbpm = 120\nkey = "am"', "bpm = 90")
+    (take := pack / "takes/jazz/mine.flac").parent.mkdir(parents=True)
+    graph, more = fake.engine.ran[0].graph, ["--track", "jazz", "--more", 1]
+    take.write_bytes(sound.tagged(sound.hiss_of(10), json.loads(json.dumps(graph).replace("jazz", "zelda"))))
+    assert "zelda" in generate(pack, fake, options=more).printed
+    take.write_bytes(sound.tagged(sound.hiss_of(10), graph))
+    assert generate(pack, fake, options=[*more, "--max-minutes", 0]).to_make == 1
+    assert len(generate(pack, fake).stored) == 3
+    (asked,) = (job.asked for job in fake.engine.ran[1:] if job.asked["bpm"] == 90)
+    assert (asked["tags"], asked["keyscale"]) == ("jazz, steady tempo, instrumental", "A minor")
+    assert [take.stale for take in survey(Pack.open(pack)).tracks[1].takes] == [False, False]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -175,7 +199,7 @@ def test_a_bad_workflow_is_named(text, words, pack):
 
 def test_a_prefix_and_secrets_that_stay_out_of_the_output_and_the_pack(pack, start_fake):
     fake = start_fake(prefix="/gpu/1", token="s3cret-token")
-    assert "LOOPKILN_COMFY_TOKEN" in generate(pack, fake).printed
+    assert "LOOPKILN_TOKEN" in generate(pack, fake).printed
     echo = json.dumps({"error": {"message": "s3cret-token cannot open /home/me/ComfyUI/x.py"}}).encode()
     fake.meddle = lambda request: Reply(400, echo) if b"jazz" in request.body else None
     typed = SimpleNamespace(url=fake.url.replace("//", "//me:s3cret-word@") + "/?key=s3cret-key")
@@ -196,13 +220,13 @@ def test_a_prefix_and_secrets_that_stay_out_of_the_output_and_the_pack(pack, sta
         (Reply(302, headers={"Location": "/x"}), "redirects"),
     ],
 )
-def test_something_that_is_not_comfyui(reply, words, pack, fake):
+def test_something_that_is_neither_kind_of_server(reply, words, pack, fake):
     fake.meddle = lambda request: reply
     run = generate(pack, fake)
     assert (run.status, words in run.printed, {request.route for request in fake.requests}) == (
         2,
         True,
-        {"GET /queue"},
+        {"GET /queue", "GET /v1"},
     )
 
 

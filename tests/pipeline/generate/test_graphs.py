@@ -40,6 +40,12 @@ def test_an_xl_model_has_the_files_and_settings_of_its_template(model, settings,
     assert (take.origin.model, job.asked["language"]) == (file, "unknown")
 
 
+def test_a_server_too_old_for_xl_is_told_so_first(tmp_path, fake):
+    fake.version = "0.18.5"
+    run = generate(write_pack(tmp_path / "pack", extra='model = "xl-turbo"'), fake)
+    assert (run.status, "0.18, and the XL models need 0.19" in run.printed, fake.engine.ran) == (2, True, [])
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_every_file_that_is_loaded_counts_as_official(model):
     for graph in built_in(model=model):
