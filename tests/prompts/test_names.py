@@ -26,7 +26,7 @@ def title(text, allowed=()):
         "bodhrán, cajón, hurdy-gurdy, nyckelharpa, bossa nova, drum'n'bass, R&B, j-pop",
         "an epic journey through the portal, doom metal, the queen's hall, a halo of sonic shimmer",
         "baroque-style harpsichord, bell-like tones, picturesque, sounds like a music box",
-        "dreamwave, reverby, detuned supersaw, sidechained pads, doesn't build",
+        "dreamwave, reverby, detuned supersaw, sidechained pads, doesn't build, won't end, can't stop",
         "avant-garde boogie-woogie, jangly, reverberant, NES pulse waves",
         "metroidvania",
         "sounds like rain",
