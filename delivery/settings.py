@@ -10,20 +10,6 @@ RATE_RANGE = (8_000, 192_000)
 # Coding noise differs at a file's two ends, which can be a click in very smooth music.
 HIGHER_QUALITIES = (8, 10)
 
-TEMPLATE = """\
-[delivery]
-# intro = true           # also a file that opens as the take does and runs into the loop
-# ending = true          # also the take's own ending, to play in place of the next repeat
-# split = true           # also NAME_intro, NAME_loop and NAME_ending, for engines that read no loop points
-# lufs = -14             # or "keep". One constant gain, which stops at -1.5 dBTP
-# even_levels = true     # bring every track down to the loudness that the quietest one can reach
-# formats = ["wav", "ogg"]   # and "flac". Each gets its own zip
-# rate = 48000
-# bits = 16              # or 24, for WAV and FLAC
-# ogg_quality = 6        # 0 to 10
-# plain_names = true     # no tempo or key in file names, so that another take never renames a file
-"""
-
 
 @dataclass(frozen=True)
 class Delivery:

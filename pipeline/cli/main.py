@@ -71,7 +71,7 @@ def loopkiln() -> None:
 
     \b
     See it work, with no GPU:   loopkiln demo
-    Make a pack:                init, generate, check, review, calibrate, release
+    Make a pack:                init, generate or add, check, review, release
     Start from your own takes:  loopkiln init my-pack --from takes/
     No pack, just loops:        loopkiln cut take.mp3 --out loops/
 

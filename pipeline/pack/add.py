@@ -46,10 +46,9 @@ def add_takes(pack: Pack, groups: Groups, track_id: str | None, workers: Workers
     """Copies takes in, and appends the tracks that they need to pack.toml. The caller holds the lock."""
     intake = plan_intake(pack, groups, workers, track_id, Hashes(pack))
     path = pack.root / CONFIG_NAME
-    text = path.read_bytes().decode("utf-8-sig")
+    text = path.read_text(encoding="utf-8-sig")
     name = next((key for key in tomllib.loads(text) if key.lower() in ("track", "tracks")), "track")
     tables = "\n" * (not text.endswith("\n")) + "".join(track_table(t, name) for t in intake.new_tracks)
-    tables = tables.replace("\n", "\r\n" if "\r\n" in text else "\n")
     try:
         parse_config(text + tables, pack.root)
     except tomllib.TOMLDecodeError as error:
@@ -58,8 +57,10 @@ def add_takes(pack: Pack, groups: Groups, track_id: str | None, workers: Workers
         raise LoopkilnError(f"{path}: {error}") from error
     copy_in(intake)
     if intake.new_tracks:
-        with path.open("ab") as file:
-            file.write(tables.encode())
+        with path.open(
+            "a", encoding="utf-8", newline="\r\n" if b"\r\n" in path.read_bytes() else "\n"
+        ) as file:
+            file.write(tables)
     return intake
 
 

@@ -73,6 +73,7 @@ def test_a_take_joins_a_track_by_title_or_by_option_and_known_audio_is_named(tmp
     "text",
     [
         b"",
+        b"[pack]\rtitle = 'T'\r",
         b"[pack]\ntitle = 'T' # no end of line",
         b'\xef\xbb\xbf[[Tracks]]\r\nid = "a"\r\n[delivery]\r\nintro = true\r\n',
     ],
@@ -81,7 +82,7 @@ def test_every_byte_of_pack_toml_stays(text, tmp_path, write):
     (config := tmp_path / "pack.toml").write_bytes(text)
     assert run("add", ".", *write('in/Caf\u00e9 "1".flac'))[0] == 0
     assert config.read_bytes().startswith(text)
-    assert config.read_bytes().count(b"\r") in (0, config.read_bytes().count(b"\n"))
+    assert b"\r\n" not in text or config.read_bytes().count(b"\r") == config.read_bytes().count(b"\n")
     assert Pack.open(tmp_path).tracks[-1].title == 'Caf\u00e9 "1"'
 
 

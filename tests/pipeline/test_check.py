@@ -221,5 +221,5 @@ def test_calibration_is_kept_for_exactly_the_picked_loop(checked):
     run("pick", checked, "town", check(checked)[1]["town"]["pick"], "--reject")
     report = run_json("status", checked)[1]
     assert report["calibrated"] == 0
-    assert report["next"].startswith("loopkiln calibrate")
+    assert "calibrate" not in report["next"]
     assert "Voice control test: not run in 1 picked loop." in run("status", checked).stdout
