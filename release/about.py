@@ -1,6 +1,6 @@
 """The `[pack]` table: the seller's own words and terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from audio.containers.label import Tags
 from release.licences import LICENCES, OWN_LICENCE, Licence
@@ -26,6 +26,12 @@ class About:
     publish_prompts: bool = False
     cover_theme: str = ""
     cover_colour: str = ""
+    listen_url: str = ""
+
+    @property
+    def for_zips(self) -> "About":
+        """All but the link, which can only be had once a version's previews are online."""
+        return replace(self, listen_url="")
 
     @property
     def terms(self) -> Licence:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from delivery.engines.godot import godot_bpm, godot_offset_s
 from delivery.formats import FORMATS
+from delivery.roles import MIX
 from release.manifest import AudioFile, Manifest, ReleasedTrack, Text
 
 RELEASE_FACTS: dict[str, Callable[[Manifest], int]] = {
@@ -45,6 +46,7 @@ FILE_FACTS: dict[str, Callable[[ReleasedTrack, AudioFile], float | None]] = {
     "godot_offset": lambda track, file: (
         godot_offset_s(file.loop.start_frame, file.measured.rate) if file.loop else None
     ),
+    "semitones": lambda track, file: abs(track.semitones),
     "no_pulse": lambda track, file: None if track.pulse else 1,
     "listened": lambda track, file: track.cut_loop.listened or None,
 }
@@ -95,14 +97,15 @@ def values_of(
     *,
     format: str = "",
     role: str = "",
+    layer: str = MIX,
     track: str = "",
     check: str = "",
     verdict: str = "pass",
 ) -> list[float]:
     """Returns a fact's values in each track's main file, unless a format or role, or "all", is given.
 
-    `track` is one or more numbers, as in `1,4`. With a `check`, only the files that have that `verdict`
-    of it count: "pass", "fail" or "none".
+    A `layer` of "*" is every one. `track` is one or more numbers, as in `1,4`. With a `check`, only the files
+    that have that `verdict` of it count: "pass", "fail" or "none".
     """
     if name in RELEASE_FACTS:
         return [RELEASE_FACTS[name](manifest)]
@@ -116,6 +119,7 @@ def values_of(
         for file in one.files
         if (format or one.main.format) in ("all", file.format)
         and (role or one.main.role) in ("all", file.role)
+        and layer in ("*", file.layer)
         and (not check or _verdict(check, one, file) == verdict)
     ]
     return [value for value in values if value is not None]

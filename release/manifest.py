@@ -12,7 +12,7 @@ from audio.records import NO_HINTS, Hints, Pulse, Span
 from checks.verdict import Check, LoopReport, blocking, whole_bars
 from cutter.parts.records import Parts
 from cutter.records import Cut
-from delivery.roles import LOOP, MIX, STINGER, roles_of
+from delivery.roles import LOOP, MIX, ROLES, STINGER, roles_of
 from delivery.settings import Delivery
 from release.about import About
 from release.names import stem_number
@@ -21,6 +21,7 @@ from support.files import sha256_of
 
 FORMAT = 3
 MANIFEST_NAME = "manifest.json"
+DRAFT_NAME = "draft"
 
 ChosenBy = Literal["rule", "publisher"]
 Word = Annotated[str, Meta(pattern=r"^[a-z0-9_]+\Z")]
@@ -82,7 +83,10 @@ class CutLoop:
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedTrack:
-    """A track before it has files. `since` is the version that first held this cut of this take."""
+    """A track before it has files. `since` is the version that first held this cut of this take.
+
+    `style` is its genre and mood in the seller's words, or None in a release from before those were shown.
+    """
 
     id: str
     title: str
@@ -93,9 +97,11 @@ class PlannedTrack:
     cut_loop: CutLoop
     hints: Hints = NO_HINTS
     description: str = ""
+    style: str | None = None
     kind: Word = LOOP
     delivery: Delivery = field(default_factory=Delivery)
     level_offset_db: float = 0.0
+    semitones: int = 0
 
     @property
     def is_stinger(self) -> bool:
@@ -165,6 +171,17 @@ class ReleasedTrack(PlannedTrack):
         return whole_bars(replace(self.main.measured, pulse=self.pulse))
 
     @property
+    def added_parts(self) -> list[str]:
+        """What its files add to the plain loop, such as "intro"."""
+        roles = {file.role for file in self.files}
+        return [*dict.fromkeys(role.part for name, role in ROLES.items() if role.part and name in roles)]
+
+    @property
+    def layers(self) -> list[str]:
+        """The names of its layers beside the mix."""
+        return [*dict.fromkeys(file.layer for file in self.files if file.layer != MIX)]
+
+    @property
     def failed(self) -> list[str]:
         """The names of the checks that its cut or any of its files failed."""
         all_checks = [self.cut_loop.checks, *(file.measured.checks for file in self.files)]
@@ -210,7 +227,7 @@ class PlannedRelease:
     @property
     def asked(self) -> tuple[object, ...]:
         """All that the seller decided. A change to it makes a new version."""
-        return self.about, self.own_files, self.own_limits, [track.asked for track in self.tracks]
+        return self.about.for_zips, self.own_files, self.own_limits, [track.asked for track in self.tracks]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,7 +235,8 @@ class Manifest(PlannedRelease):
     """All that a version's folder claims, or one zip, which has one format's files and no `zips`.
 
     `texts` and `extras`, such as the cover, are the other files that lie beside this manifest. A text of None
-    is from format 1, which did not keep the wording.
+    is from format 1, which did not keep the wording. `has_engine_setup` says that the zips hold scripts for
+    Godot and the web. `licence_text` is the seller's own licence file, if a page can show it.
     """
 
     tracks: Annotated[tuple[ReleasedTrack, ...], Meta(min_length=1)]
@@ -226,6 +244,9 @@ class Manifest(PlannedRelease):
     cut_loop_voice_statement: str
     tested_with_own_voices: bool = False
     voice_check_limit: str = ""
+    is_draft: bool = False
+    has_engine_setup: bool = False
+    licence_text: str = ""
     changes: tuple[str, ...] = ()
     zips: dict[Word, StoredFile] = field(default_factory=dict)
     extras: tuple[StoredFile, ...] = ()
@@ -236,6 +257,11 @@ class Manifest(PlannedRelease):
             raise ValueError("its tracks do not all have the same formats")
         if self.zips and set(self.zips) != set(self.formats):
             raise ValueError("its zips are not those of its tracks' formats")
+
+    @property
+    def folder_name(self) -> str:
+        """The name of its folder in release/, which its zips bear too."""
+        return DRAFT_NAME if self.is_draft else f"v{self.version}"
 
     @property
     def formats(self) -> list[str]:
@@ -258,4 +284,5 @@ class Manifest(PlannedRelease):
             for track in self.tracks
         )
         licence = tuple(file for file in self.own_files if file.name == self.about.license_file)
-        return replace(self, format=FORMAT, tracks=tracks, zips={}, extras=licence, texts={})
+        unlisted = replace(self, about=self.about.for_zips, licence_text="")
+        return replace(unlisted, format=FORMAT, tracks=tracks, zips={}, extras=licence, texts={})

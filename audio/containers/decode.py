@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,7 @@ from av.container import InputContainer
 
 from audio.clip import Clip, Samples
 from audio.containers.loop_points import stored_loop
+from audio.containers.provenance import provenance_tags
 from audio.containers.truncation import ID3_HEADER, declared_frames, ends_early, id3_length
 from audio.filtergraph import BLOCK_FRAMES, LAYOUTS, planes_of
 from audio.records import Span
@@ -83,6 +84,7 @@ def decode(source: Path | bytes) -> Recording:
     """Raises AudioError for anything but whole, finite, audible audio within the limits."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else _Nameless(io.FileIO(source)) as file:
+            marks = provenance_tags(file)
             recording = _decode(_past_id3(file))
     except av.FFmpegError as error:
         raise AudioError(f"not audio that can be read, or damaged ({error.strerror})") from error
@@ -95,7 +97,7 @@ def decode(source: Path | bytes) -> Recording:
         raise AudioError("it holds samples that are not numbers (NaN) or are far out of range")
     if low == high:
         raise AudioError("it holds only silence")
-    return recording
+    return replace(recording, tags=marks | recording.tags)
 
 
 def _past_id3(file: BinaryIO) -> BinaryIO:

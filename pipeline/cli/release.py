@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from release.manifest import Manifest
     from release.verification.audit import Audit
 
-no_preview_option = click.option("--no-preview", is_flag=True, help="Make no reel, video or player page.")
+no_preview_option = click.option(
+    "--no-preview", is_flag=True, help="Make no reel, video, player page or square cover."
+)
 
 
 @click.command(short_help="Encode, measure, write the listing, zip and verify.")
@@ -34,14 +36,23 @@ no_preview_option = click.option("--no-preview", is_flag=True, help="Make no ree
 @click.option(
     "--partial", is_flag=True, help="Release the tracks that have a passing loop, and name the others."
 )
+@click.option("--draft", is_flag=True, help="Build it in release/draft, to look over. No number is used.")
 @no_preview_option
 @jobs_option
 @max_minutes_option
 @json_option
 def release(
-    folder: Path, partial: bool, no_preview: bool, jobs: int | None, max_minutes: float | None, as_json: bool
+    folder: Path,
+    partial: bool,
+    draft: bool,
+    no_preview: bool,
+    jobs: int | None,
+    max_minutes: float | None,
+    as_json: bool,
 ) -> None:
     """Make PACK/release/vN: a zip for each format, a listing, a cover, previews and a manifest.
+
+    Start with --draft, which pins nothing: read it, listen, and change what you like before buyers have it.
 
     Whatever has not been checked or calibrated is done first. Every finished file is decoded and checked
     again, and the listing says only what that found. pack.toml must name a licence.
@@ -54,7 +65,7 @@ def release(
 
     pack = Pack.open(folder)
     with working_on(pack.root, "release", jobs, max_minutes) as workers:
-        outcome = release_pack(pack, workers, allow_partial=partial, previews=not no_preview)
+        outcome = release_pack(pack, workers, allow_partial=partial, previews=not no_preview, draft=draft)
     if as_json:
         print_json(outcome_json(outcome))
     else:
@@ -120,7 +131,10 @@ def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
     """Prints what was released or why nothing was, and the next step."""
     manifest, folder = outcome.manifest, outcome.folder
     if manifest and folder:
-        say(f"Released {folder}" if outcome.is_new else f"Nothing has changed since {folder}", "green")
+        done = (
+            "Drafted" if manifest.is_draft else "Released" if outcome.is_new else "Nothing has changed since"
+        )
+        say(f"{done} {folder}", "green")
         _show_manifest(manifest, outcome.is_new)
     for notice in outcome.notices:
         say(f"Note: {notice}", "yellow")
@@ -136,16 +150,23 @@ def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
             say(f"  {refusal}")
         if outcome.partial_would_do:
             say(f"To release the rest: {command_line('release', root, '--partial')}")
-        return
-    say(f"Read {folder / 'listing.md'}, then publish it as {folder / 'itch.md'} says.")
+    elif manifest.is_draft:
+        for_real = command_line("release", root, *["--partial"] * bool(outcome.left_out))
+        say(f"Read {folder / 'listing.md'}, and listen. When it is right: {for_real}")
+    else:
+        say(f"Read {folder / 'listing.md'}, then publish it as {folder / 'itch.md'} says.")
+        if outcome.is_new and manifest.version == 1:
+            say("Any change now makes version 2. To try changes first, add --draft.")
 
 
 def outcome_json(outcome: "ReleaseOutcome") -> dict[str, object]:
     """Returns what `release --json` prints."""
+    version = outcome.manifest.version if outcome.manifest and not outcome.manifest.is_draft else None
     return {
-        "released": outcome.manifest is not None,
+        "released": version is not None,
+        "draft": bool(outcome.manifest and outcome.manifest.is_draft),
         "new": outcome.is_new,
-        "version": outcome.manifest.version if outcome.manifest else None,
+        "version": version,
         "folder": outcome.folder,
         "left_out": outcome.left_out,
         "refusals": outcome.refusals,

@@ -10,6 +10,7 @@ from audio.records import Hints
 from pipeline.pack.settings.reader import BPM_RANGE
 from prompts.idea import TrackIdea
 from prompts.notation import parse_key, parse_metre
+from release.generators import GENERATORS
 from release.origin import Origin
 from support.errors import PromptError
 
@@ -19,26 +20,6 @@ COMFY_GRAPH = re.compile(r'"(?:class_type|last_node_id|widgets_values)\\?"\s*:')
 WEIGHTS_FILE = re.compile(r".{1,200}\.(?:safetensors|sft|ckpt|pth?|bin|gguf|onnx)", re.IGNORECASE)
 ADAPTER_INPUT = re.compile(r"(?:lora|lokr|adapter)(?:_(?:name|path|dir|file))?(?:_?\d+)?")
 ADAPTER_IN_TEXT = re.compile(r"<lora:([^:<>]{1,200})")
-GENERATORS = {
-    "ACE-Step": r"ace[ _-]?step",
-    "AIVA": r"aiva",
-    "Beatoven": r"beatoven",
-    "Boomy": r"boomy",
-    "ComfyUI": r"comfy ?ui",
-    "DiffRhythm": r"diffrhythm",
-    "ElevenLabs": r"eleven ?(?:labs|music)",
-    "Lyria": r"lyria|musicfx",
-    "MiniMax": r"minimax",
-    "Mubert": r"mubert",
-    "Mureka": r"mureka",
-    "MusicGen": r"musicgen|audiocraft",
-    "Riffusion": r"riffusion",
-    "Sonauto": r"sonauto",
-    "Soundraw": r"soundraw",
-    "Stable Audio": r"stable[ _-]?audio",
-    "Suno": r"suno",
-    "Udio": r"udio",
-}
 SOFTWARE_TAGS = ("encoder", "encoded_by", "software", "generator", "tool", "model", "originator")
 NAMING_TAGS = ("title", "album")
 NOT_DENIED = r"(?<!not )(?<!no )(?<!non-)(?<!never )(?<!without )\b"
@@ -53,7 +34,7 @@ def origin_from_tags(tags: Mapping[str, str]) -> Origin:
     if tags.get("comment") == SYNTHESISED_COMMENT:
         return Origin("synthesised")
     texts = {name: text.lower().strip() for name, text in tags.items()}
-    for generator, spelling in GENERATORS.items():
+    for generator, (spelling, _) in GENERATORS.items():
         if any(_credits(name, text, spelling) for name, text in texts.items()):
             return Origin("generated", model_family=generator)
     # AIGC is the field that China's labelling rules require of generated files.
@@ -67,11 +48,6 @@ def origin_comment(tags: Mapping[str, str]) -> str:
     origin = origin_from_tags(tags)
     maker = origin.model_family or "AI"
     return {"generated": f"Generated with {maker}", "synthesised": SYNTHESISED_COMMENT}.get(origin.made, "")
-
-
-def generator_named_in(text: str) -> bool:
-    """Whether the text starts with a known generator's name."""
-    return bool(re.match(rf"(?:{'|'.join(GENERATORS.values())})\b", text, re.IGNORECASE))
 
 
 def _credits(tag: str, text: str, spelling: str) -> bool:

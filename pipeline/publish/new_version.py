@@ -12,7 +12,7 @@ from pipeline.publish.outcome import RefusedError, ReleaseRun
 from pipeline.publish.plan import leaks_prompts, voice_tests
 from pipeline.publish.previews import make_previews
 from pipeline.publish.seller import read_about
-from release.assembly.version import assemble
+from release.assembly.version import assemble, with_licence_text
 from release.manifest import Manifest, PlannedRelease, Selection
 from release.pages.changes import describe_changes
 from release.pages.claims import judge_claims
@@ -22,9 +22,10 @@ from support.stored import encode_stored
 
 
 def add_version(run: ReleaseRun, plan: PlannedRelease, shop: Path) -> None:
-    """Makes the version's folder, and notes it in the outcome. The tracks' files are in `shop`."""
+    """Makes the version or draft, and notes it in the outcome. The tracks' files are in `shop`."""
     state, outcome = run.state, run.outcome
-    manifest, (_, own_files) = _manifest_of(state, plan), read_about(state.pack)
+    _, own_files = read_about(state.pack)
+    manifest = with_licence_text(replace(_manifest_of(state, plan), is_draft=run.is_draft), own_files)
     claims = judge_claims(manifest, state.pack.config.pack.allowed_words)
     outcome.doubts += claims.doubtful
     if claims.false:
@@ -34,9 +35,11 @@ def add_version(run: ReleaseRun, plan: PlannedRelease, shop: Path) -> None:
         manifest = replace(manifest, changes=describe_changes(previous, manifest))
         outcome.notices += _about_previous(plan, earlier, previous)
     own_cover = own_files.get(manifest.about.cover or "")
-    preview_files = make_previews(manifest, shop, own_cover, run.workers) if run.previews else []
+    preview_files = (
+        make_previews(manifest, shop, shop, state.pack.loops, own_cover, run.workers) if run.previews else []
+    )
     outcome.manifest = assemble(manifest, shop, own_files, preview_files)
-    outcome.folder, outcome.is_new = state.pack.releases / f"v{plan.version}", True
+    outcome.folder, outcome.is_new = state.pack.releases / manifest.folder_name, True
 
 
 def _manifest_of(state: PackState, plan: PlannedRelease) -> Manifest:
@@ -47,6 +50,7 @@ def _manifest_of(state: PackState, plan: PlannedRelease) -> Manifest:
         cut_loop_voice_statement=voice_statement(tests),
         tested_with_own_voices=any(result.of_kind("own") for result in tests.values()),
         voice_check_limit=VOICE_CHECK_LIMIT,
+        has_engine_setup=True,
     )
     # Pages are written from just what a buyer's copy holds.
     return decode_manifest(encode_stored(manifest), "the new manifest")

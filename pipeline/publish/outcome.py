@@ -36,6 +36,7 @@ class ReleaseRun:
     workers: Workers
     allow_partial: bool
     previews: bool
+    is_draft: bool
     outcome: ReleaseOutcome
 
 

@@ -14,7 +14,7 @@ from pipeline.pack.describe import distinct_titles
 from pipeline.pack.folder import Pack
 from pipeline.pack.state import PackState, TakeState, TrackState
 from pipeline.pack.take_tags import hints_for
-from pipeline.publish.seller import published_origin, read_about
+from pipeline.publish.seller import published_origin, published_style, read_about
 from release.bundle import Bundle
 from release.manifest import MANIFEST_NAME, CutLoop, Manifest, PlannedRelease, PlannedTrack, StoredFile
 from release.versions import decode_manifest, released_manifest, version_folders
@@ -45,7 +45,9 @@ def release_status(state: PackState) -> tuple[int | None, bool]:
     except (LoopkilnError, OSError):
         return version, False
     usable = tuple(track for track in plan.tracks if not state.why_left_out(state.track(track.id)))
-    return version, bool(latest and is_current(state, replace(plan, tracks=usable), folder, latest))
+    if not latest or latest.about != plan.about:
+        return version, False
+    return version, is_current(state, replace(plan, tracks=usable), folder, latest)
 
 
 def is_current(state: PackState, plan: PlannedRelease, folder: Path, latest: Manifest) -> bool:
@@ -53,6 +55,7 @@ def is_current(state: PackState, plan: PlannedRelease, folder: Path, latest: Man
     has_own_voices = any(result.of_kind("own") for result in voice_tests(state, plan).values())
     return (
         plan.asked == latest.asked
+        and all(old.style in (None, new.style) for old, new in zip(latest.tracks, plan.tracks, strict=True))
         and has_own_voices <= latest.tested_with_own_voices
         and all((folder / file.name).is_file() for file in latest.zips.values())
         and not leaks_prompts(folder, latest)
@@ -92,6 +95,7 @@ def planned_track(pack: Pack, state: TrackState, take: TakeState, version: int) 
         id=state.track.id,
         title=state.track.title,
         description=state.track.description,
+        style=published_style(pack, state.track),
         take_sha256=take.sha256,
         cut=take.loop.cut,
         since=take.pin.version if take.pin else version,

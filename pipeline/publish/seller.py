@@ -10,10 +10,10 @@ from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.settings.ace_step import OFFICIAL_MODEL, OFFICIAL_PARTS
 from pipeline.pack.settings.config import Track
 from pipeline.pack.state import PackState
-from pipeline.pack.take_tags import generator_named_in
 from prompts.names import IMITATION, check_public_text
 from prompts.words import words_of
 from release.about import About
+from release.generators import generator_named_in
 from release.licences import LICENCES
 from release.origin import OWN_WORK, Origin
 from release.pages.named_values import NAMED, VALUES
@@ -25,6 +25,7 @@ MAX_NAME = 200
 DECLARED_OWN = re.compile(r"(my )?own([ _-]work)?", re.IGNORECASE)
 DECLARED_MODEL = re.compile(r"(?:model|ai) ?: *(\S.*)", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:https?://|mailto:)[^\s)>]+")
+WEB_ADDRESS = re.compile(r"https?://[^\s<>\x00-\x1f]{4,2000}", re.IGNORECASE)
 ITCH_PROJECT = re.compile(
     r"(?:https://(?P<host>\w[\w-]*)\.itch\.io|(?P<user>\w[\w-]*))/(?P<page>[\w-]+)/?", re.ASCII
 )
@@ -102,20 +103,32 @@ def read_about(pack: Pack) -> tuple[About, dict[str, bytes]]:
         license_file=own("license_file", given.license_file, "LICENSE", ".txt"),
         cover=own("cover", given.cover, "cover", ".png"),
         itch_project=_itch_project(pack),
+        listen_url=listen_url(pack),
         allowed_words=(),
         origin="",
     )
     return about, own_files
 
 
+def listen_url(pack: Pack) -> str:
+    """Returns the link to the music, if there is one, and refuses what is not a web address."""
+    if (typed := pack.config.pack.listen_url) and not WEB_ADDRESS.fullmatch(typed):
+        raise _bad_setting(
+            pack, f"listen_url = {typed[:MAX_NAME]!r} should be one address that starts with https://"
+        )
+    return typed
+
+
+def published_style(pack: Pack, track: Track) -> str:
+    """Returns a track's genre and mood for the listing, less either one that holds a real name."""
+    return "; ".join(words for words in (track.genre, track.mood) if words and _may_publish(pack, words))
+
+
 def published_origin(pack: Pack, track: Track, origin: Origin) -> Origin:
     """Returns what the take records, with any known licence, or else what the seller declares."""
     if origin.made == "unknown":
         return replace(origin, declared=_declared_origin(pack, track))
-    try:
-        check_public_text({"prompt": origin.prompt or ""}, pack.config.pack.allowed_words)
-    except PromptError:
-        # A take from elsewhere never met the rule against real names.
+    if not _may_publish(pack, origin.prompt or ""):
         origin = replace(origin, prompt=None)
     if not OFFICIAL_MODEL.fullmatch(origin.model or ""):
         return origin
@@ -134,6 +147,15 @@ def origin_notices(state: PackState) -> Iterator[str]:
         # A pack's origin is there for the takes that record none.
         if declared and made != "unknown" and (track.track.origin or declared == OWN_WORK):
             yield f'{track.track.id}: the page says "{made}", as its take records, and not "{declared}"'
+
+
+def _may_publish(pack: Pack, words: str) -> bool:
+    """Whether the words pass the rule against real names, which only `generate` has had to meet."""
+    try:
+        check_public_text({"prompt": words}, pack.config.pack.allowed_words)
+    except PromptError:
+        return False
+    return True
 
 
 def _declared_origin(pack: Pack, track: Track) -> str | None:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from pipeline.pack.folder import Pack
 from pipeline.publish.audit import verify_release
 from pipeline.publish.previews import make_previews
-from pipeline.publish.seller import read_about
+from pipeline.publish.seller import listen_url, read_about
 from pipeline.runtime.workers import Workers
-from release.assembly.version import covers, workshop
+from release.assembly.version import side_files, with_licence_text, workshop
 from release.bundle import Bundle
 from release.facts import filled_in
 from release.manifest import FORMAT, MANIFEST_NAME, Manifest, StoredFile
 from release.pages.documents import listing_documents
-from release.previews.layout import PREVIEW_NAMES
+from release.previews.layout import PREVIEW_NAMES, VIDEO_NAME
 from release.verification.audit import Audit
 from release.versions import version_folders
 from support.errors import LoopkilnError
@@ -45,16 +45,22 @@ def rewrite_listing(
     zips = {name: StoredFile.at(folder / file.name) for name, file in manifest.zips.items()}
     audit = replace(audit, manifest=replace(manifest, zips=zips))
     done = keep_up(pack, audit, workers, previews=previews, force=force)
-    # Only the seller's own cover can be lost beyond making again.
-    lost = [f for f in audit.listing_faults if f.file == manifest.about.cover and f.file not in done.written]
-    return replace(audit, listing_faults=lost, has_unchecked_wording=False), done
+    # Only the seller's own files can be lost beyond making again.
+    lost = {file.name for file in manifest.own_files}.difference(done.written)
+    return replace(
+        audit, listing_faults=[f for f in audit.listing_faults if f.file in lost], has_unchecked_wording=False
+    ), done
 
 
-def lacks_files(audit: Audit, *, previews: bool) -> bool:
-    """Whether a file beside the zips is lost or never made. A format 1 folder is left to `listing`."""
+def needs_upkeep(pack: Pack, audit: Audit, *, previews: bool) -> bool:
+    """Whether a file beside the zips is lost or was never made, or the link has changed."""
+    manifest = audit.manifest
     is_missing = any(fault.claim == "missing" for fault in audit.listing_faults)
-    lacks_previews = previews and not {file.name for file in audit.manifest.extras} >= {*PREVIEW_NAMES}
-    return (is_missing or lacks_previews) and None not in audit.manifest.texts.values()
+    is_missing |= previews and VIDEO_NAME not in {file.name for file in manifest.extras}
+    # A format 1 folder is left to `listing`, since its texts may have been edited.
+    return (is_missing and None not in manifest.texts.values()) or listen_url(
+        pack
+    ) != manifest.about.listen_url
 
 
 def keep_up(pack: Pack, audit: Audit, workers: Workers, *, previews: bool, force: bool = False) -> Upkeep:
@@ -73,16 +79,20 @@ def keep_up(pack: Pack, audit: Audit, workers: Workers, *, previews: bool, force
         written.append(name)
         return True
 
+    own_files = _own_files(pack, folder, manifest)
+    about = replace(manifest.about, listen_url=listen_url(pack))
+    manifest = with_licence_text(replace(manifest, format=FORMAT, about=about), own_files)
     extras = {f.name: f for f in manifest.extras if f.name not in PREVIEW_NAMES or (folder / f.name).exists()}
-    sound, own_cover = extras.keys() - suspect, _own_cover(pack, folder, manifest)
-    media = covers(manifest, own_cover)
-    if previews and not sound.issuperset(PREVIEW_NAMES):
+    intact = extras.keys() - suspect
+    due = {name: data for name, data in side_files(manifest, own_files).items() if name not in intact}
+    if previews and not intact.issuperset(PREVIEW_NAMES):
         with workshop(pack.releases) as shop:
-            media |= {
-                p.name: p.read_bytes() for p in make_previews(manifest, shop, own_cover, workers, folder)
-            }
-    extras |= {n: StoredFile.of(n, data) for n, data in media.items() if n not in sound and offer(n, data)}
-    manifest = replace(manifest, format=FORMAT, extras=tuple(extras.values()))
+            made = make_previews(
+                manifest, folder, shop, pack.loops, own_files.get(about.cover or ""), workers
+            )
+            due |= {path.name: path.read_bytes() for path in made}
+    extras |= {name: StoredFile.of(name, data) for name, data in due.items() if offer(name, data)}
+    manifest = replace(manifest, extras=tuple(extras.values()))
     texts = {
         n: t for n, t in listing_documents(manifest).items() if offer(n, filled_in(t, manifest).encode())
     }
@@ -91,11 +101,11 @@ def keep_up(pack: Pack, audit: Audit, workers: Workers, *, previews: bool, force
     return Upkeep(manifest, tuple(written), tuple(kept))
 
 
-def _own_cover(pack: Pack, folder: Path, manifest: Manifest) -> bytes | None:
-    """Reads the seller's cover from the version's folder, or from the pack if that has the same picture."""
+def _own_files(pack: Pack, folder: Path, manifest: Manifest) -> dict[str, bytes]:
+    """Reads the seller's licence and cover from the version's folder, or from the pack if it has the same."""
+    found: dict[str, bytes] = {}
     for file in manifest.own_files:
-        if file.name == manifest.about.cover:
-            with suppress(LoopkilnError):
-                data = Bundle(folder).intact(file) or read_about(pack)[1].get(file.name, b"")
-                return data if StoredFile.of(file.name, data) == file else None
-    return None
+        with suppress(LoopkilnError):
+            data = Bundle(folder).intact(file) or read_about(pack)[1].get(file.name, b"")
+            found |= {file.name: data} if StoredFile.of(file.name, data) == file else {}
+    return found

@@ -67,34 +67,38 @@ def draw_cover(manifest: Manifest) -> bytes:
     return encoded.getvalue()
 
 
-def cover_picture(manifest: Manifest, own_cover: bytes | None = None) -> Image.Image:
+def cover_picture(manifest: Manifest, own_cover: bytes | None = None, size: Size = COVER_SIZE) -> Image.Image:
     """Returns the cover: the seller's own if there is one, and otherwise a drawn one."""
     if own_cover:
-        return _own_picture(own_cover, COVER_SIZE)
+        return _own_picture(own_cover, size)
     about, look = manifest.about, look_of(manifest.about)
-    picture, author = _painted(look, COVER_SIZE, manifest.tracks), drawable(about.author)
+    picture, author = _painted(look, size, manifest.tracks), drawable(about.author)
     _letter(
         picture, look, drawable(about.title) or PLAIN_TITLE, [author and f"by {author}", _facts(manifest)]
     )
     return picture
 
 
-def track_picture(
-    about: About, track: ReleasedTrack, place: int, size: Size, own_cover: bytes | None
-) -> Image.Image:
-    """Draws a track's picture, and leaves its lowest tenth clear. `place` counts from 1."""
+def track_picture(about: About, track: ReleasedTrack, size: Size, own_cover: bytes | None) -> Image.Image:
+    """Draws a track's picture, and leaves its lowest tenth clear."""
     look = look_of(about)
     if own_cover:
-        own = _own_picture(own_cover, (size[0] * 3 // 4, size[1] // 2))
-        wash = ImageOps.fit(own, (64, 36)).filter(ImageFilter.GaussianBlur(4))
-        wash = Image.blend(wash, Image.new("RGB", wash.size, look.colours["ground"]), 0.88)
-        picture = wash.resize(size, Image.Resampling.BICUBIC)
-        picture.paste(own, ((size[0] - own.width) // 2, size[1] // 16))
+        picture = washed(about, own_cover, size, (size[0] * 3 // 4, size[1] * 5 // 8), margin=size[1] // 16)
         look = replace(look, theme=replace(look.theme, is_centred=True))
     else:
         picture = _painted(look, size, [track])
     credit = " by ".join(filter(None, [drawable(about.title) or PLAIN_TITLE, drawable(about.author)]))
-    _letter(picture, look, drawable(track.title) or f"Track {place}", [credit])
+    _letter(picture, look, drawable(track.title) or f"Track {track.number}", [credit])
+    return picture
+
+
+def washed(about: About, own_cover: bytes, size: Size, room: Size, margin: int = 0) -> Image.Image:
+    """Sets the seller's cover on a faint blur of itself, centred in the `room` at the picture's top."""
+    own = _own_picture(own_cover, (room[0], room[1] - 2 * margin))
+    wash = ImageOps.fit(own, (size[0] // 20, size[1] // 20)).filter(ImageFilter.GaussianBlur(4))
+    wash = Image.blend(wash, Image.new("RGB", wash.size, look_of(about).colours["ground"]), 0.88)
+    picture = wash.resize(size, Image.Resampling.BICUBIC)
+    picture.paste(own, ((size[0] - own.width) // 2, (room[1] - own.height) // 2))
     return picture
 
 

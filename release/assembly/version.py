@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from release.bundle import write_zip
 from release.facts import filled_in
-from release.manifest import FORMAT, MANIFEST_NAME, Manifest, StoredFile
+from release.manifest import DRAFT_NAME, FORMAT, MANIFEST_NAME, Manifest, StoredFile
 from release.names import slug
 from release.pages.documents import listing_documents, zip_documents
 from release.verification.audit import audit_release
@@ -19,6 +19,7 @@ from support.stored import encode_stored
 
 WORKSHOP_NAME = ".loopkiln-building"
 COVER_NAME = "cover.png"
+MAX_LICENCE_SHOWN_BYTES = 20_000
 
 
 @contextmanager
@@ -40,45 +41,54 @@ def assemble(
 ) -> Manifest:
     """Makes the version's folder from the tracks' files in `shop`, and returns its manifest.
 
-    `own_files` are the seller's licence and cover, by name.
+    `own_files` are the seller's licence and cover, by name. A draft replaces the one before.
     """
-    folder = shop / "version"
+    folder, extras = shop / "version", []
     folder.mkdir()
 
     def zipped(format: str) -> StoredFile:
-        path = folder / f"{slug(manifest.about.title, 'loops')}_v{manifest.version}_{format}.zip"
+        path = folder / f"{slug(manifest.about.title, 'loops')}_{manifest.folder_name}_{format}.zip"
         write_zip(path, _members(manifest.for_zip(format), shop, own_files))
         return StoredFile.at(path)
 
     # Hashing and writing let other threads run.
     with ThreadPoolExecutor() as threads:
         zipping = threads.map(zipped, manifest.formats)
-        for name, picture in (
-            pictures := covers(manifest, own_files.get(manifest.about.cover or ""))
-        ).items():
-            write_atomically(folder / name, picture)
-        paths = [*(folder / name for name in pictures), *(p.rename(folder / p.name) for p in previews)]
-        extras = tuple(map(StoredFile.at, paths))
+        for name, data in side_files(manifest, own_files).items():
+            write_atomically(folder / name, data)
+            extras.append(StoredFile.of(name, data))
+        extras += [StoredFile.at(path.rename(folder / path.name)) for path in previews]
         zips = dict(zip(manifest.formats, zipping, strict=True))
-    manifest = replace(manifest, format=FORMAT, zips=zips, extras=extras)
+    manifest = replace(manifest, format=FORMAT, zips=zips, extras=tuple(extras))
     manifest = replace(manifest, texts=dict(listing_documents(manifest)))
     for name, data in _documents(manifest):
         write_atomically(folder / name, data)
     # These very bytes have just been measured, so their hashes stand for measuring them again.
     if faults := audit_release(folder).faults:
         raise LoopkilnError(f"the release does not verify, so it was not kept: {faults[0]}")
-    folder.rename(shop.parent / f"v{manifest.version}")
+    if manifest.is_draft and (old := shop.parent / DRAFT_NAME).exists():
+        old.rename(shop / "replaced")
+    folder.rename(shop.parent / manifest.folder_name)
     return manifest
 
 
-def covers(manifest: Manifest, own_cover: bytes | None) -> dict[str, bytes]:
-    """Returns the cover by its file name, or nothing if the seller's own is lost."""
+def side_files(manifest: Manifest, own_files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Returns the seller's own files, and a drawn cover unless one of them is the cover."""
     if manifest.about.cover:
-        return {manifest.about.cover: own_cover} if own_cover else {}
+        return dict(own_files)
     # Pillow and numpy cost 0.15 s, which a `release` with nothing changed would pay too.
     from release.artwork.cover import draw_cover
 
-    return {COVER_NAME: draw_cover(manifest)}
+    return {COVER_NAME: draw_cover(manifest), **own_files}
+
+
+def with_licence_text(manifest: Manifest, own_files: Mapping[str, bytes]) -> Manifest:
+    """Adds the words of the seller's own licence file, if it is short, plain UTF-8 text."""
+    name = manifest.about.license_file or ""
+    if name.endswith((".txt", ".md")) and 0 < len(own_files.get(name, b"")) <= MAX_LICENCE_SHOWN_BYTES:
+        with suppress(UnicodeDecodeError):
+            return replace(manifest, licence_text=own_files[name].decode("utf-8-sig"))
+    return manifest
 
 
 def _documents(manifest: Manifest) -> Iterator[tuple[str, bytes]]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from delivery.roles import ROLES, SPLIT_LOOP
+from delivery.roles import SPLIT_LOOP
 from release.manifest import Manifest, ReleasedTrack
+from release.pages.disclosures import with_article
 from support.english import listed, quoted
 
 Differs = Callable[[ReleasedTrack, ReleasedTrack], bool]
@@ -12,7 +13,11 @@ Differs = Callable[[ReleasedTrack, ReleasedTrack], bool]
 AUDIBLE_DB = 0.1
 # A track is named under the first of these that is true of it.
 NEWS: dict[str, Differs] = {
+    "A stinger, which plays once, replaces the loop of": lambda old, new: new.is_stinger > old.is_stinger,
+    "A loop replaces the stinger of": lambda old, new: new.is_stinger < old.is_stinger,
     "New music for": lambda old, new: old.take_sha256 != new.take_sha256,
+    "A new pitch for": lambda old, new: old.semitones != new.semitones,
+    "A new start or end for": lambda old, new: new.is_stinger and old.audio != new.audio,
     "New loop points for": lambda old, new: old.audio != new.audio,
     "New loudness for": lambda old, new: abs(old.main.measured.lufs - new.main.measured.lufs) > AUDIBLE_DB,
 }
@@ -28,8 +33,8 @@ def describe_changes(old: Manifest, new: Manifest) -> tuple[str, ...]:
     }
     for was, now in kept:
         news = [words for words, differs in NEWS.items() if differs(was, now)][:1]
-        news += [f"Added {part} to" for part in sorted(_parts(now) - _parts(was))]
-        news += [f"Removed {part} from" for part in sorted(_parts(was) - _parts(now))]
+        news += [f"Added {part} to" for part in sorted(_contents(now) - _contents(was))]
+        news += [f"Removed {part} from" for part in sorted(_contents(was) - _contents(now))]
         news += ["New sample rate or bit depth for"] * (_resolution(was) != _resolution(now))
         news += ["A new statement of origin for"] * (was.origin.stated != now.origin.stated)
         for words in news:
@@ -50,9 +55,10 @@ def describe_changes(old: Manifest, new: Manifest) -> tuple[str, ...]:
     return tuple(changes or ["The music is unchanged."])
 
 
-def _parts(track: ReleasedTrack) -> set[str]:
-    parts = {f"an {ROLES[file.role].part}" for file in track.files if ROLES[file.role].part}
-    return parts | {"separate files for the parts" for file in track.files if file.role == SPLIT_LOOP}
+def _contents(track: ReleasedTrack) -> set[str]:
+    is_split = any(file.role == SPLIT_LOOP for file in track.files)
+    layers = (f"the {layer} layer" for layer in track.layers)
+    return {*map(with_article, track.added_parts), *layers, *["separate files for the parts"] * is_split}
 
 
 def _resolution(track: ReleasedTrack) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from release.facts import values_of
+from release.licences import CC0
 from release.manifest import Manifest
 from release.pages.amounts import AT_LEAST, AT_MOST, NEAR, amounts, plain_english
 from release.pages.named_values import unmeasured_values
@@ -42,6 +43,8 @@ NUMBERED = re.compile(
     r"(?:#|\b(?:vol|volume|part|pt|version|chapter|level|world|stage|act|track|godot|unreal|unity)\.? ?)\d+"
     r"|\b(?:19|20)\d\ds?\b|\b\d0s(?! each| long)\b"
 )
+# As in "Loops: 50".
+COUNT_AS_FIELD = re.compile(rf"\b(?:number of )?({PIECE})(?:s| count) ?[:|] ?(\d+)(?= ?(?:$|[.,;|]))")
 SEAMLESS = r"(?:seam|gap|click)[ -]?(?:less|free)(?:ly)?"
 SEAMLESS_LOOPS = (
     rf"{SEAMLESS}[ -]{ADJECTIVES}(?:{MUSIC}|loop\w+)|(?:loop|repeat|wrap)\w* (?:are |is |all )*{SEAMLESS}"
@@ -55,6 +58,9 @@ NOT_THE_MUSIC = (
 )
 MATCHED = r"normali[sz]ed|(?:loudness|level|volume)[ -]matched|(?:same|equal) (?:loudness|volume)"
 NO_VOICES = r"(?:no|without) (?:vocals?|voices?)|(?:vocal|voice)[ -]free|(?:all|fully|purely) instrumental"
+PLENTY = rf"(?<!\d )(?:hours|dozens|hundreds) of {ADJECTIVES}{MUSIC}"
+# 8-bit and 16-bit are styles of game music, so a depth is a claim only where it cannot be one.
+BIT_DEPTH = r"24[ -]?bit|\d\d[ -]?bit(?= (?:float|pcm|wav|flac))"
 MOST_IN_A_CLAUSE = 20
 
 
@@ -95,19 +101,17 @@ def judge_claims(manifest: Manifest, names: Iterable[str] = ()) -> Claims:
     texts += [("the description", about.description, manifest), *(("a tag", t, manifest) for t in about.tags)]
     for track in manifest.tracks:
         alone = replace(manifest, tracks=(track,))
-        texts += [
-            (f"the {part} of {track.id}", getattr(track, part), alone) for part in ("description", "title")
-        ]
+        own = {"description": track.description, "title": track.title, "style": track.style or ""}
+        texts += [(f"the {part} of {track.id}", text, alone) for part, text in own.items()]
     lines = dict.fromkeys(unmeasured_values(manifest), True)
     for place, text, subject in texts:
-        # A track's title is a name: "Eleven Minutes" claims nothing, and "Seamless Night" only may.
-        clauses, is_name = list(_clauses(text)), place.startswith("the title of")
+        # A title or a genre is a name: "Eleven Minutes" claims nothing, and "Seamless Night" only may.
+        clauses, is_name = list(_clauses(text)), place.startswith(("the title of", "the style of"))
         judges = (_figures, _promises) if is_name else (_lengths, _figures, _promises)
         found = [*_counts(clauses, manifest, spared)] if subject is manifest else []
         found += [finding for clause in clauses for judge in judges for finding in judge(clause, subject)]
-        lines |= {
-            f'{place} says "{words}", but {truth}': sure and not is_name for words, truth, sure in found
-        }
+        for words, truth, is_false in found:
+            lines[f'{place} says "{words}", but {truth}'] = is_false and not is_name
     return Claims(*(tuple(line for line in lines if lines[line] is kind) for kind in (True, False)))
 
 
@@ -116,9 +120,7 @@ def _clauses(markdown: str) -> Iterator[Clause]:
     text = re.sub(r"(?<=[a-z,])[ \t]*\n[ \t]*(?=[a-z]|\d+ )", " ", re.sub(r"[*_`\[]", " ", text))
     lead = ""
     for line in filter(None, map(plain_english, text.splitlines())):
-        line = re.sub(
-            rf"\b(?:number of )?({PIECE})(?:s| count) ?[:|] ?(\d+)(?= ?(?:$|[.,;|]))", r"\2 \1s", line
-        )
+        line = COUNT_AS_FIELD.sub(r"\2 \1s", line)
         for sentence in re.split(r"[.!](?: |$)|(?<=\?) ", NUMBERED.sub("something", line)):
             is_hedged = bool(ELSEWHERE.search(f"{lead} {sentence}"))
             # A comma between adjectives parts nothing: "12 dark, slow loops".
@@ -133,12 +135,8 @@ def _counts(clauses: list[Clause], manifest: Manifest, spared: tuple[str, ...]) 
     truth = f"the release has {counted(loops, 'loop')}{f' in {total} tracks' if loops < total else ''}"
     # "A 4-track recorder" counts nothing.
     unit = rf"(?<=[ -]){ADJECTIVES}{PIECE}(?:s|(?= (?:pack|bundle|collection|album)))"
-    counts = [
-        (c, amount)
-        for c in clauses
-        for amount in amounts(c.text, unit)
-        if not amount.words.startswith(spared)
-    ]
+    counts = [(clause, amount) for clause in clauses for amount in amounts(clause.text, unit)]
+    counts = [(clause, amount) for clause, amount in counts if not amount.words.startswith(spared)]
     is_itemised = any(amount.covers(total) or amount.covers(loops) for _, amount in counts)
     is_itemised |= sum(amount.value for _, amount in counts) in (total, loops)
     for clause, amount in counts:
@@ -180,9 +178,8 @@ def _figures(clause: Clause, manifest: Manifest) -> Iterator[Finding]:
     found: list[Finding] = []
     for amount in amounts(clause.text, r"(?:db ?)?l[uk]fs", negative=True):
         if not all(fits := list(map(amount.covers, levels))):
-            found.append(
-                (amount.words, f"the loudness is {span(levels, 1)} LUFS", is_of_each or not any(fits))
-            )
+            is_sure = is_of_each or not any(fits)
+            found.append((amount.words, f"the loudness is {span(levels, 1)} LUFS", is_sure))
     for amount in amounts(clause.text, r"db ?tp", negative=True):
         found += [(amount.words, f"the highest true peak is {peak} dBTP", True)] * (peak > amount.value)
     for amount in amounts(clause.text, "bpm"):
@@ -194,12 +191,7 @@ def _figures(clause: Clause, manifest: Manifest) -> Iterator[Finding]:
             may_fit = enough(any(amount.covers(bpm * times) for times in (0.5, 1, 2)) for bpm in tempos)
             found.append((amount.words, f"the measured tempo is {span(tempos)} BPM", not may_fit))
     wrong = [amount.words for amount in amounts(clause.text, "khz") if not all(map(amount.covers, rates))]
-    # 8-bit and 16-bit are styles of game music, so a depth is a claim only where it cannot be one.
-    wrong += [
-        w
-        for w in clause.said(r"24[ -]?bit|\d\d[ -]?bit(?= (?:float|pcm|wav|flac))")
-        if int(w[:2]) not in depths
-    ]
+    wrong += [words for words in clause.said(BIT_DEPTH) if int(words[:2]) not in depths]
     wrong += [words for words in clause.said(f"{FORMAT}s?") if words.rstrip("s") not in manifest.formats]
     files = f"the files are {listed(name.upper() for name in manifest.formats)}, at {rates[0]:g} kHz"
     found += [(words, files + (f" and {span(depths)}-bit" if depths else ""), True) for words in wrong]
@@ -227,25 +219,15 @@ def _promises(clause: Clause, manifest: Manifest) -> Iterator[Finding]:
             yield words, truth, is_of_all or Clause(clause.text, False).says_only(words)
     voiced = [track.id for track in tracks if track.cut_loop.voices_allowed or "voice" in track.failed]
     is_unknown = not (by_ai or all(track.origin.is_known for track in tracks))
+    licence = f"the licence is {terms.name}"
     doubts = [
         (f"{NO_AI}|{BY_HAND}", is_unknown, 'no origin is on record: declare it with origin = "own work"'),
         (MATCHED, max(levels) - min(levels) > 1, f"the loudness is {span(levels, 1)} LUFS"),
         (NO_VOICES, voiced, f"voices are allowed or were suspected in {', '.join(voiced)}"),
-        (
-            r"cc-?0|public[ -]domain|no (?:credit|attribution)",
-            terms.needs_credit,
-            f"the licence is {terms.name}",
-        ),
-        (r"cc[ -]?by|credit (?:is )?required", terms.id == "CC0-1.0", f"the licence is {terms.name}"),
-        (
-            rf"(?<!\d )(?:hours|dozens|hundreds) of {ADJECTIVES}{MUSIC}",
-            True,
-            f"it has {counted(len(tracks), 'track')}",
-        ),
+        (r"cc-?0|public[ -]domain", manifest.about.license != CC0, licence),
+        (r"no (?:credit|attribution)", terms.needs_credit, licence),
+        (r"cc[ -]?by|credit (?:is )?required", terms.terms and not terms.needs_credit, licence),
+        (PLENTY, True, f"the release has {counted(len(tracks), 'track')}"),
     ]
-    yield from (
-        (words, truth, False)
-        for pattern, applies, truth in doubts
-        if applies
-        for words in clause.said(pattern)
-    )
+    for pattern, applies, truth in doubts:
+        yield from ((words, truth, False) for words in clause.said(pattern) if applies)

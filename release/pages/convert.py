@@ -18,28 +18,31 @@ MARKS = {"em": "*", "strong": "**", "s": "~~"}
 class _Parser(MarkdownIt):
     """CommonMark with tables and strikethrough, which makes links only of web and mail addresses."""
 
+    def __init__(self) -> None:
+        super().__init__("js-default", {"maxNesting": 20})
+        # People indent a string in TOML, and mean no code block by it.
+        self.disable("code")
+
     def validateLink(self, url: str) -> bool:  # noqa: N802
         return bool(SAFE_LINK.match(url))
 
 
-# People indent a string in TOML, and mean no code block by it.
-PARSER = _Parser("js-default", {"maxNesting": 20}).disable("code")
-
-
 def as_html(markdown: str) -> str:
     """Returns a fragment in ASCII, which survives any editor and clipboard. Figures' stand-ins are left."""
-    fragment = PARSER.render(markdown).replace("<table>", '<table cellpadding="4" style="text-align: left">')
+    fragment = (
+        _Parser().render(markdown).replace("<table>", '<table cellpadding="4" style="text-align: left">')
+    )
     return re.sub(r"[\x80-\U000effff]", lambda found: f"&#{ord(found[0])};", fragment)
 
 
 def as_text(markdown: str) -> str:
     """Returns plain text in wrapped lines, with tables in columns."""
-    return _block(SyntaxTreeNode(PARSER.parse(markdown)), marked=False) + "\n"
+    return _block(SyntaxTreeNode(_Parser().parse(markdown)), marked=False) + "\n"
 
 
 def as_safe_markdown(source: str, fill_in: Callable[[str], str]) -> str:
     """Writes the seller's Markdown anew, since stores run raw HTML. `fill_in` edits each run of text."""
-    tokens = PARSER.parse(re.sub(r"(?m)^([ \t]*)• ", r"\1- ", source))
+    tokens = _Parser().parse(re.sub(r"(?m)^([ \t]*)• ", r"\1- ", source))
     for token in tokens:
         if token.tag == "h1":
             token.tag = "h2"

@@ -1,6 +1,7 @@
 """The sentences that tell buyers how the music was made, what it failed, and who listened."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from checks.table import CHECKS
 from release.manifest import ReleasedTrack
@@ -10,6 +11,8 @@ from support.english import listed, quoted
 
 # Past this many, the listing counts tracks and leaves their names to the measurements.
 MOST_NAMED = 2
+# For a release that was made before manifests held this sentence.
+FIRST_VOICE_LIMIT = "The voice check can miss singing, choirs and quiet voices."
 
 
 def named(figures: Figures, tracks: Sequence[ReleasedTrack], most: int = MOST_NAMED) -> str:
@@ -31,6 +34,35 @@ def origins(figures: Figures, *, in_full: bool = False) -> list[str]:
         were = "was" if len(tracks) in (1, len(every_track)) else "were"
         sentences.append(f"{subject[0].upper()}{subject[1:]} {were} {how}")
     return sentences
+
+
+def checked(figures: Figures) -> Iterator[str]:
+    """Says what was checked and what was not, one claim to a sentence."""
+    manifest, tracks = figures.manifest, figures.manifest.tracks
+    failed = [track for track in tracks if track.failed]
+    voiced = [track for track in tracks if track.cut_loop.voices_allowed]
+    checks = "level and loop checks" if all(file.loop for file in manifest.files) else "checks for faults"
+    limits = " (some with the publisher's own limits)" if manifest.own_limits else ""
+    yield f"Every file {'went through' if failed else 'passed'} automatic {checks}{limits}."
+    if len(failed) > MOST_NAMED:
+        yield f"{named(figures, failed).capitalize()} failed a check; the measurements say which."
+    else:
+        yield from map(told_of_failure, failed)
+    if clear := figures.count("files", check="voice"):
+        where = f" in {figures.share('files', check='voice')}" if clear < len(tracks) else ""
+        yield f"No voice was found{where}."
+    if voiced:
+        yield f"Voices may be heard in {named(figures, voiced)}."
+    if len(voiced) < len(tracks):
+        yield figures.retold("voice_limit", manifest.voice_check_limit) or FIRST_VOICE_LIMIT
+    yield listening(figures)
+    yield "Likeness to existing music was not checked."
+    yield "Each zip holds the measurements." if manifest.zips else "MEASUREMENTS.txt has the full account."
+
+
+def with_article(noun: str) -> str:
+    """Puts "a" or "an" before one of our own nouns."""
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
 def told_of_waiver(title: str, checks: Iterable[str]) -> str:
@@ -71,11 +103,20 @@ def how_made(origin: Origin, in_full: bool = False) -> tuple[str, str]:
         return "", "synthesised by loopkiln's demo synthesiser, with no AI model."
     if origin.made == "unknown":
         return "", "cut from audio that does not record its origin."
-    files = ", ".join(origin.weights_files) if in_full else ""
-    model = (
-        f"{origin.model_family} ({files})" if origin.model_family and files else origin.model_family or files
-    )
+    model = _model_name(origin)
+    if in_full and origin.weights_files:
+        model = f"{model or 'these weights'} ({', '.join(origin.weights_files)})"
     licence = f"The model's licence is {origin.model_licence or 'unknown'}."
     if len(origin.weights_files) > 1 and not origin.model_licence:
         licence = "No licence is known for the weights that were used together."
     return "", f"generated with AI{f', by {model}' if model else ''}. {licence}"
+
+
+def _model_name(origin: Origin) -> str:
+    """Returns a name like "ACE-Step 1.5 XL turbo", or that of unknown weights without their suffix."""
+    name = re.sub(r"\.[a-z]+\Z", "", origin.model or "")
+    if not origin.model_family:
+        return name
+    return " ".join([origin.model_family, *re.findall(r"[-_](xl|turbo|base|sft)", name)]).replace(
+        " xl", " XL"
+    )

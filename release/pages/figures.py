@@ -62,6 +62,10 @@ class Figures:
         decimals = (f"{khz:g}".partition(".")[2] for khz in values_of("khz", self.manifest))
         return self.span("khz", digits=max(map(len, decimals)))
 
+    def loudness(self) -> str:
+        """Returns the range of the tracks' loudness, over every format."""
+        return f"{self.span('lufs', format='all', digits=1)} LUFS"
+
     def retold(self, fact: str, words: str) -> str:
         """Ties each number in sentences that the manifest holds whole."""
         numbers = itertools.count()

@@ -1,6 +1,6 @@
 """The wording of the measurements: every file's figures and checks, and how the takes were chosen."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 
 from release.manifest import AudioFile, ReleasedTrack
@@ -54,7 +54,7 @@ def measurements_page(figures: Figures) -> str:
 
 def _file_table(figures: Figures) -> str:
     def row(track: ReleasedTrack, file: AudioFile) -> list[str]:
-        shown: Callable[..., str] = partial(figures, track=track.number, format=file.format, role=file.role)
+        shown = partial(figures, track=track.number, format=file.format, role=file.role, layer=file.layer)
         has_bars = track.bar_pulse and file.loop
         levels = [shown(fact, digits=1) for fact in ("lufs", "true_peak", "gain_db")]
         return [file.name, shown("seconds", digits=3), shown("bars") if has_bars else "-", *levels]
@@ -76,7 +76,7 @@ def _checks(figures: Figures) -> list[str]:
         table(
             [
                 ["Checked for", "In", "Passed", "Failed", "Not run"],
-                *(row(name, "files", format="all", role="all") for name in in_files),
+                *(row(name, "files", format="all", role="all", layer="*") for name in in_files),
                 *(row(name, "cuts") for name in as_cut),
             ]
         ),

@@ -16,7 +16,7 @@ VALUES: dict[str, Callable[[Figures], str]] = {
     "total_length": lambda figures: figures.duration(),
     "length_range": lambda figures: f"{figures.span('seconds', role=LOOP)} seconds",
     "bpm_range": lambda figures: f"{figures.span('bpm')} BPM",
-    "loudness": lambda figures: f"{figures.span('lufs', digits=1)} LUFS",
+    "loudness": lambda figures: figures.loudness(),
     "sample_rate": lambda figures: f"{figures.khz()} kHz",
     "formats": lambda figures: listed(name.upper() for name in figures.manifest.formats),
     "version": lambda figures: figures("version"),

@@ -1,92 +1,50 @@
-"""The reel, which plays each track across its wrap: as an MP3, and as a video."""
+"""Joins the tracks' pieces into the reel and its video, by copying packets: nothing is encoded again."""
 
-from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc
-from PIL import Image, ImageDraw
 
-from audio.clip import Samples
 from audio.containers.label import one_line
-from release.artwork.cover import look_of, track_picture
-from release.artwork.lettering import PLAIN, font
-from release.manifest import Manifest
-from release.previews.layout import REEL_KBPS, Material, TrackSound, kbps_for, turn_s
-from release.previews.sound import SAME_EVERY_TIME, encode_mp3, sound_frames, sound_stream
+from release.previews.layout import Material, excerpt_s
 
-VIDEO_SIZE = (1280, 720)
-FRAMES_PER_S = 1
-# Only the playhead moves, so a search for motion would find nothing.
-QUICK_H264 = {"preset": "ultrafast", "crf": "23", "x264-params": "threads=1:keyint=16:deblock=1:cabac=1"}
-BT_709 = 1
-BAR_LEFT, BAR_TOP, BAR_BOTTOM = 58, 650, 656
-BAR_RIGHT = VIDEO_SIZE[0] - BAR_LEFT
+MP3_OPTIONS = {"id3v2_version": "3"}
+# YouTube asks for the index at the front, and for no edit lists.
+MP4_OPTIONS = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
 
 
 def write_reel(path: Path, material: Material) -> None:
     """Writes the reel as an MP3."""
-    path.write_bytes(encode_mp3(_excerpts(material), _kbps(material), _tags(material.manifest)))
+    _join(path, [sound.reel for sound in material.sounds], material, MP3_OPTIONS)
 
 
 def write_video(path: Path, material: Material) -> None:
     """Writes the reel as a video."""
-    # By its whole path, since FFmpeg would take a relative name with a colon in it for a protocol.
-    options = SAME_EVERY_TIME | {"movflags": "+faststart"}
-    with av.open(str(path.absolute()), "w", format="mp4", options=options) as container:
-        container.metadata.update(_tags(material.manifest))
-        video = container.add_stream("libx264", FRAMES_PER_S, QUICK_H264)
-        assert isinstance(video, av.VideoStream)
-        video.width, video.height = VIDEO_SIZE
-        codec = video.codec_context
-        codec.colorspace, codec.color_primaries, codec.color_trc = (
-            BT_709,
-            ColorPrimaries.BT709,
-            ColorTrc.BT709,
-        )
-        audio = sound_stream(container, "aac", _kbps(material), {"aac_coder": "fast"})
-        turns = zip(material.sounds, sound_frames(_excerpts(material)), strict=True)
-        for place, (sound, excerpt) in enumerate(turns, 1):
-            for frame in _frames(material, place, sound):
-                container.mux(video.encode(frame))
-            container.mux(audio.encode(excerpt))
-        container.mux([*video.encode(None), *audio.encode(None)])
+    _join(path, [sound.video for sound in material.sounds], material, MP4_OPTIONS)
 
 
-def _kbps(material: Material) -> int:
-    return min(kbps_for(track, REEL_KBPS) for track in material.manifest.tracks)
-
-
-def _excerpts(material: Material) -> Iterator[Samples]:
-    return (np.load(sound.excerpt) for sound in material.sounds)
-
-
-def _frames(material: Material, place: int, sound: TrackSound) -> Iterator[av.VideoFrame]:
-    about, track = material.manifest.about, sound.track
-    picture, colours = (
-        track_picture(about, track, place, VIDEO_SIZE, material.own_cover),
-        look_of(about).colours,
-    )
-    pen, middle = ImageDraw.Draw(picture, "RGBA"), VIDEO_SIZE[0] // 2
-    pen.rectangle((BAR_LEFT, BAR_TOP, BAR_RIGHT - 1, BAR_BOTTOM - 1), (*colours["ink"], 50))
-    if track.main.loop:
-        pen.rectangle((middle - 2, BAR_TOP - 8, middle + 1, BAR_BOTTOM + 7), colours["accent"])
-    words = "loop point" if track.main.loop else "plays once"
-    pen.text((middle, BAR_BOTTOM + 30), words, colours["accent"], font(PLAIN, 20), "ms")
-    planes, ink = _planes(picture), _planes(Image.new("RGB", (16, 16), colours["ink"]))[0, 0]
-    count = turn_s(track) * FRAMES_PER_S
-    for index in range(count):
-        # The first rows are the picture's brightness, and the bar needs no more than that.
-        planes[BAR_TOP:BAR_BOTTOM, BAR_LEFT : BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * index // count] = ink
-        yield av.VideoFrame.from_ndarray(planes, "yuv420p")
-
-
-def _planes(picture: Image.Image) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
-    frame = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
-    return frame.reformat(format="yuv420p", dst_colorspace="ITU709").to_ndarray().astype(np.uint8)
-
-
-def _tags(manifest: Manifest) -> dict[str, str]:
-    tags = {"title": f"{manifest.about.title} (preview)", "artist": manifest.about.author}
-    return {name: one_line(text) for name, text in tags.items() if text}
+def _join(path: Path, pieces: list[Path], material: Material, options: dict[str, str]) -> None:
+    """Sound comes in whole packets, so those past a piece's end, which are silent, are dropped."""
+    about, end_s, written_s = material.manifest.about, 0, [Fraction(0), Fraction(0)]
+    # By whole paths, since FFmpeg would take a relative name with a colon in it for a protocol.
+    with av.open(str(path.absolute()), "w", options={"fflags": "+bitexact", **options}) as joined:
+        joined.metadata.update(title=one_line(f"{about.title} (preview)"), artist=one_line(about.author))
+        for piece, track in zip(pieces, material.manifest.tracks, strict=True):
+            start_s, end_s = end_s, end_s + excerpt_s(track)
+            with av.open(str(piece.absolute())) as source:
+                for stream in () if joined.streams else source.streams:
+                    joined.add_stream_from_template(stream)
+                for packet in source.demux():
+                    if not (packet.size and packet.pts is not None and packet.dts is not None):
+                        continue
+                    index, tick_s = packet.stream.index, packet.time_base
+                    if not isinstance(packet.stream, av.AudioStream):
+                        shift = round(start_s / tick_s)
+                    elif written_s[index] < end_s:
+                        shift = round(written_s[index] / tick_s) - packet.pts
+                        written_s[index] += Fraction(packet.stream.frame_size, packet.stream.rate)
+                    else:
+                        continue
+                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                    packet.stream = joined.streams[index]
+                    joined.mux(packet)

@@ -1,4 +1,6 @@
+import io
 import json
+import struct
 
 import pytest
 import soundfile
@@ -104,6 +106,38 @@ def test_a_generators_mark_means_ai(found, generator):
 )
 def test_a_musicians_tags_do_not(found):
     assert origin_from_tags(found) == Origin()
+
+
+def id3(name, body):
+    """A tag with one frame, after a picture that is larger than what is read of a file's start."""
+    frames = b"".join(
+        n + struct.pack(">IH", len(b), 0) + b for n, b in ((b"XPIC", bytes(200_000)), (name, body))
+    )
+    return b"ID3\3\0\0" + bytes(len(frames) >> shift & 127 for shift in (21, 14, 7, 0)) + frames
+
+
+CREDENTIALS = b"\0application/c2pa\0\0c2pa\0jumb http://cv.iptc.org/newscodes/digitalsourcetype/"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "origin"),
+    [
+        (id3(b"WOAS", b"https://suno.com/song/0"), b"", Origin("generated", model_family="Suno")),
+        (
+            id3(b"WXXX", b"\0Source\0https://www.udio.com/songs/x"),
+            b"",
+            Origin("generated", model_family="Udio"),
+        ),
+        (id3(b"GEOB", CREDENTIALS + b"trainedAlgorithmicMedia"), b"", Origin("generated")),
+        (b"", b"C2PA\x80\0\0\0" + (CREDENTIALS + b"trainedAlgorithmicMedia").ljust(128), Origin("generated")),
+        (id3(b"GEOB", CREDENTIALS + b"digitalCapture"), b"", Origin()),
+        (id3(b"WOAS", b"https://my-studio.com/song/0"), b"", Origin()),
+    ],
+    ids=range(6),
+)
+def test_links_and_content_credentials_are_read_though_ffmpeg_gives_no_tag_for_them(before, after, origin):
+    soundfile.write(audio := io.BytesIO(), [0.1, -0.1] * 80_000, 48_000, format="MP3" if before else "WAV")
+    assert origin_from_tags(decode(before + audio.getvalue() + after).tags) == origin
 
 
 @pytest.mark.parametrize("suffix", ["wav", "ogg", "flac"])

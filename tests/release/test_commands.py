@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -89,6 +90,12 @@ def first(tmp_path_factory):
     add_take(pack, "battle/a.wav", Piece("chiptune", 150, tonic=9, minor=True), 44_100)
     run("release", pack)
     return pack
+
+
+@pytest.fixture
+def few_frames(monkeypatch):
+    """The real frame rate is tested with the previews, and costs 1.5 s a track."""
+    monkeypatch.setattr("release.previews.pieces.FRAMES_PER_S", 1)
 
 
 @pytest.fixture
@@ -195,6 +202,7 @@ def test_a_missing_track_needs_partial_and_buyers_learn_nothing_of_it(pack):
         (with_about('origin = "recorded live"'), 2, '"model: NAME"'),
         (with_about('cover_theme = "gothic"'), 2, "paper, fantasy"),
         (with_about('cover_colour = "bleu"'), 2, "#2a9d8f"),
+        (with_about('listen_url = "youtu.be/x"'), 2, "starts with https://"),
     ],
 )
 def test_refusals_release_nothing(pack, head, status, message):
@@ -213,6 +221,7 @@ def test_the_owners_licence_and_cover(pack, first):
     run("release", pack)
     written = files_in(pack / "release" / "v2")
     assert members(pack, 2, ".md") == {"LICENSE.md": b"Mine.\r\n"}
+    assert b"LICENSE.md:</p>\n<p>Mine.</p>" in written["listing.html"]
     assert written["cover.png"] == (pack / "art.PNG").read_bytes()
     assert b"butler push roads_v2_wav.zip me/roads:wav --userversion 2" in written["itch.md"]
 
@@ -298,7 +307,7 @@ def test_a_first_format_release_that_holds_prompts_is_replaced_by_one_without_th
     assert "Nothing has changed" in run("release", old).stdout
 
 
-def test_previews_can_be_added_lost_and_dropped_with_no_new_version(pack):
+def test_previews_can_be_added_lost_and_dropped_with_no_new_version(pack, few_frames):
     folder, zips = pack / "release" / "v1", members(pack, 1, "")
     assert not list(folder.glob("preview*"))
     run("release", pack, previews=True)
@@ -317,6 +326,63 @@ def test_previews_can_be_added_lost_and_dropped_with_no_new_version(pack):
     assert (versions(pack), members(pack, 1, ""), status_of(pack)) == (["v1"], zips, (1, True))
 
 
+def test_a_new_version_makes_previews_only_of_what_is_new(pack, few_frames):
+    def pieces():
+        return {(path.name, path.stat().st_ino) for path in (pack / "loops/.previews").iterdir()}
+
+    run("release", pack, previews=True)
+    before = pieces()
+    configure(pack, HEAD, TOWN, BATTLE.replace('"Battle"', '"Ambush"'))
+    run("release", pack, previews=True)
+    assert (len(pieces()), len(pieces() & before)) == (6, 3)
+    assert b"0:16 Ambush" in files_in(pack / "release/v2")["preview.txt"]
+
+
+def test_a_draft_uses_no_number_and_pins_nothing(pack):
+    shutil.rmtree(pack / "release")
+    (pack / "picks.json").unlink()
+    configure(pack, HEAD, BATTLE)
+    outcome = json.loads(run("release", pack, "--draft", "--json").stdout)
+    assert (outcome["draft"], outcome["released"], outcome["version"]) == (True, False, None)
+    draft = files_in(pack / "release/draft")
+    assert "roads_draft_ogg.zip" in draft
+    assert b"butler" not in draft["itch.md"]
+    assert not survey(Pack.open(pack)).track("battle").pin
+    assert status_of(pack) == (None, False)
+
+    assert packs.run("pick", pack, "battle", "--listened").exit_code == 0
+    (pack / "release/draft/notes.txt").write_text("Mine")
+    assert "notes.txt" in run("release", pack, "--draft", status=2).output
+    (pack / "release/draft/notes.txt").unlink()
+    run("release", pack, "--draft")
+    assert "draft is as it claims" in run("verify", pack).stdout
+    run("release", pack)
+    assert versions(pack) == ["draft", "v1"]
+    listing = files_in(pack / "release/v1")["listing.md"]
+    assert listing == files_in(pack / "release/draft")["listing.md"] != draft["listing.md"]
+
+
+def test_a_link_to_the_music_opens_the_listing_and_makes_no_new_version(pack):
+    zips = members(pack, 1, "")
+    configure(pack, with_about('listen_url = "https://example.org/watch?v=a_b&t=1"'), TOWN, BATTLE)
+    assert status_of(pack) == (1, False)
+    run("release", pack)
+    opening = files_in(pack / "release/v1")["listing.html"].splitlines()[0]
+    assert b'<a href="https://example.org/watch?v=a_b&amp;t=1">' in opening
+    assert (versions(pack), members(pack, 1, ""), status_of(pack)) == (["v1"], zips, (1, True))
+    assert not audit_release(pack / "release/v1").faults
+
+
+def test_genre_and_mood_are_listed_but_for_a_real_name_and_outdate_no_release_that_lacked_them(pack):
+    configure(pack, HEAD, TOWN + 'genre = "folk"\nmood = "like Zelda"\n', BATTLE)
+    run("release", pack)
+    assert b"| Folk. |" in files_in(pack / "release/v2")["listing.md"]
+    assert not [data for data in files_in(pack / "release/v2").values() if b"Zelda" in data]
+    path = pack / "release/v2/manifest.json"
+    path.write_bytes(re.sub(rb'"style": "\w*",', b"", path.read_bytes()))
+    assert status_of(pack) == (2, True)
+
+
 def test_a_takes_tags_overrule_the_declared_origin(pack):
     take = pack / "takes/battle/b.flac"
     samples = synthesise_take(Piece("chiptune", 150, seed=5), 22).clip.samples
@@ -330,7 +396,9 @@ def test_a_takes_tags_overrule_the_declared_origin(pack):
     )
     assert "1 track came from AI" in run("release", pack, status=1).stdout
     configure(pack, with_about('origin = "own work"'), TOWN, BATTLE)
-    assert 'not "own work"' in run("release", pack).stdout
+    said = run("release", pack).stdout
+    assert 'not "own work"' in said
+    assert "Suno's free plan forbids commercial use" in said
     listing = (pack / "release/v2/listing.md").read_text(encoding="utf-8")
     assert 'publisher states that "町/Town" was made without AI' in listing
     assert '"Battle" was generated with AI, by Suno' in listing

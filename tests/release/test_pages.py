@@ -12,7 +12,9 @@ from markdown_it import MarkdownIt
 from audio.containers.label import one_line
 from calibration.summary import VOICE_CHECK_LIMIT
 from checks.verdict import Check
+from release.assembly.version import with_licence_text
 from release.facts import REFERENCE, filled_in
+from release.licences import parse_licence_id
 from release.origin import OWN_WORK, Origin
 from release.pages.changes import describe_changes
 from release.pages.convert import as_html, as_safe_markdown, as_text
@@ -151,14 +153,84 @@ def test_parts_and_stingers_are_listed_as_what_they_are(manifest):
     for words in (
         "2 music loops and 1 stinger for games, 41 s in all",
         "**2 loops,** 13 to 16 seconds long",
-        "**Intros** for 1 loop.\n- **Endings** for 1 loop.",
+        '**An intro** for "Town".\n- **An ending** for "Town".',
         "**1 stinger,** 12.0 seconds long, to play once",
-        "| intro, ending |",
+        "they loop by themselves",
     ):
         assert words in listing
     assert (
         "NAME_ending plays once" in texts_of(zip_documents, with_parts(manifest).for_zip("ogg"))["README.txt"]
     )
+
+
+def test_layers_whole_tracks_and_transposed_stingers_are_named(manifest):
+    town = manifest.tracks[0]
+    layers = [
+        replace(f, layer=name, name=f"{town.stem}_{name}.{f.format}")
+        for name in ("calm", "bass", "drums")
+        for f in town.files
+    ]
+    plain = with_parts(manifest)
+    layered = with_tracks(plain, {"files": (*plain.tracks[0].files, *layers)}, {}, {"semitones": -2})
+    listing = listing_of(layered)
+    assert re.search(r'A calm layer\S* for "Town".*a filtered version.*not a new arrangement', listing)
+    assert '**Stems** for "Town": bass and drums.' in listing
+    assert '"Cave" was transposed down 2 semitones.' in listing
+    assert "2 music loops and 1 stinger for games, 41 s in all" in listing
+    assert f"{town.stem}_bass.ogg" in listing_of(layered, "measurements.md")
+    assert "NAME_calm is a layer" in texts_of(zip_documents, layered.for_zip("ogg"))["README.txt"]
+    assert {'Added the calm layer to "Town".', 'A new pitch for "Cave".'} < {
+        *describe_changes(plain, layered)
+    }
+
+
+def test_a_mostly_empty_column_is_dropped_but_never_the_sellers_words(manifest):
+    one = listing_of(with_tracks(with_parts(manifest), {"style": "folk; warm", "description": "For inns."}))
+    assert "Comes with" not in one
+    assert "In the publisher's words:\n\n- **Town:** Folk; warm. For inns." in one
+    most = listing_of(with_tracks(manifest, {"style": "folk"}, {"style": "chiptune"}))
+    assert "| In the publisher's words |" in most
+    assert "| Chiptune. |" in most
+
+
+def test_a_figure_is_the_same_wherever_a_page_shows_it(manifest):
+    def changed(track, **figures):
+        return {
+            "files": tuple(
+                replace(f, measured=replace(f.measured, **figures.get(f.format, {}), rate=22_050))
+                for f in track.files
+            )
+        }
+
+    manifest = with_tracks(manifest, *(changed(track, ogg={"lufs": -20.0}) for track in manifest.tracks))
+    listing = listing_of(with_about(manifest, description="{loudness}, {sample_rate}"))
+    first, second = re.findall(r"-20.0 to \S+ LUFS", listing)
+    assert (first, listing.count("22.05 kHz")) == (second, 2)
+
+
+def test_the_form_has_values_to_paste_and_warns_of_a_generators_terms(manifest):
+    manifest = with_about(manifest, title="Hearth&Blade *2* <b>", tags=("d&d",))
+    form = listing_of(
+        with_tracks(manifest, {"origin": Origin(declared="suno v5")}, {"origin": ACE_STEP}), "itch.md"
+    )
+    assert {"Hearth&Blade *2* <b>", "d&d"} < set(form.splitlines())
+    assert re.search(r'Suno\'s free plan forbids.*publish "Town", read', form)
+    assert "read the terms" not in listing_of(with_tracks(manifest, {"origin": ACE_STEP}), "itch.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "is_shown"),
+    [
+        ("LICENSE.txt", b"\xef\xbb\xbfNo <b>resale</b>\r\nat all.\r\n1. Ever", True),
+        ("LICENSE.txt", "No resale".encode("utf-16"), False),
+        ("LICENSE.pdf", b"%PDF resale", False),
+    ],
+)
+def test_the_sellers_own_terms_can_be_read_before_buying(manifest, name, data, is_shown):
+    manifest = with_licence_text(with_about(manifest, license=None, license_file=name), {name: data})
+    texts = Parsed(listing_of(manifest, "listing.html")).texts
+    assert ({"No <b>resale</b> at all.", "1. Ever"} < set(texts)) == is_shown
+    assert ("Upload it too" in listing_of(manifest, "itch.md")) != is_shown
 
 
 def test_prompts_and_seeds_reach_buyers_only_when_asked(manifest):
@@ -180,6 +252,7 @@ def test_prompts_and_seeds_reach_buyers_only_when_asked(manifest):
             "with AI, by Suno. The model's licence is unknown.",
             "Yes:",
         ),
+        (replace(ACE_STEP, model="v1.5_xl_sft_bf16.pt"), "by ACE-Step XL sft (v1.5_xl_sft_bf16.pt).", "Yes:"),
         (ACE_STEP, "by ACE-Step (base.safetensors). The model's licence is MIT.", "Yes:"),
         (
             replace(ACE_STEP, model_licence=None, weights=("harps.safetensors",)),
@@ -208,7 +281,7 @@ def test_ears_waivers_and_allowed_voices_are_disclosed(manifest):
     listing = listing_of(manifest)
     assert "Every file passed" not in listing
     assert 'Voices may be heard in "Battle"' in listing
-    assert "no voice was found in 1 of the 3 tracks" in listing
+    assert "No voice was found in 1 of the 3 tracks" in listing
     assert '"Cave" did not pass the check for voices; it was released before' in listing
     assert "listened to 1 of the 3 tracks" in listing
     waiver, pick = buyers_are_told("Town", waived=["wrap_click"], against_the_rule=True)
@@ -242,6 +315,15 @@ def test_a_later_version_tells_buyers_only_what_changes_for_them(manifest):
     }
 
 
+def test_a_loop_that_becomes_a_stinger_is_told_as_that(manifest):
+    cave = with_parts(manifest).tracks[2]
+    once = with_tracks(
+        manifest, {}, {}, {"files": cave.files, "kind": "stinger", "cut": replace(cave.cut, start_frame=9)}
+    )
+    assert describe_changes(manifest, once) == ('A stinger, which plays once, replaces the loop of "Cave".',)
+    assert describe_changes(once, manifest) == ('A loop replaces the stinger of "Cave".',)
+
+
 def test_each_licence_gets_its_own_notice(manifest):
     def documents(**about):
         return texts_of(
@@ -254,6 +336,10 @@ def test_each_licence_gets_its_own_notice(manifest):
     public = documents(license="CC0-1.0")["LICENSE.txt"]
     assert "publicdomain/zero/1.0/legalcode" in public
     assert "Credit:" not in public
+    paid = with_about(manifest, license=parse_licence_id("Royalty Free"))
+    for text in (documents(license="royalty-free")["LICENSE.txt"], listing_of(paid)):
+        assert "You may not sell, share or pass on the music by itself" in text
+        assert "http" not in text
     own = documents(license=None, license_file="LICENSE.pdf")
     assert "LICENSE.txt" not in own
     assert "LICENSE.pdf" in own["README.txt"]
