@@ -13,6 +13,8 @@ from audio.filtergraph import BLOCK_FRAMES
 from audio.k_weighting import BLOCK, weighted_energy
 
 CEILING_DBTP = -1.5
+# How much louder a mono file is from two speakers than BS.1770 measures its one channel.
+MONO_LU = 10 * math.log10(2)
 
 ABSOLUTE_GATE_LUFS = -70.0
 RELATIVE_GATE_LU = -10.0
@@ -49,8 +51,13 @@ def measure_before_gain(clip: Clip, *, once: bool = False) -> Level:
     """
     peak_dbtp = true_peak_dbtp(clip, once=once)
     return Level(
-        integrated_lufs(clip, ABSOLUTE_GATE_LUFS + min(0, peak_dbtp - CEILING_DBTP), once=once), peak_dbtp
+        played_lufs(clip, ABSOLUTE_GATE_LUFS + min(0, peak_dbtp - CEILING_DBTP), once=once), peak_dbtp
     )
+
+
+def played_lufs(clip: Clip, gate_lufs: float = ABSOLUTE_GATE_LUFS, *, once: bool = False) -> float:
+    """Measures loudness as an engine plays the clip, which for mono is from both speakers."""
+    return integrated_lufs(clip, gate_lufs, once=once) + MONO_LU * (clip.channels == 1)
 
 
 def integrated_lufs(clip: Clip, gate_lufs: float = ABSOLUTE_GATE_LUFS, *, once: bool = False) -> float:

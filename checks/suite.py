@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from audio.clip import Clip
 from audio.containers.decode import Recording
 from audio.key import fitting_keys, key_name
-from audio.loudness import integrated_lufs, true_peak_dbtp
+from audio.loudness import played_lufs, true_peak_dbtp
 from audio.records import NO_HINTS, Hints, Span
 from checks.playback import Playback
 from checks.rules.length import pulse_of
@@ -90,7 +90,7 @@ def report_on(loop: Playback, names: Iterable[str], limits: Limits) -> LoopRepor
         frames=file.frames,
         rate=file.rate,
         channels=file.channels,
-        lufs=integrated_lufs(loop.clip, once=loop.once),
+        lufs=played_lufs(loop.clip, once=loop.once),
         true_peak_dbtp=max(
             true_peak_dbtp(loop.clip, once=loop.once),
             true_peak_dbtp(file, once=True) if loop.clip.frames < file.frames else -200,

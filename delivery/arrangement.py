@@ -1,7 +1,7 @@
 """The audio of one track, as the pieces that its files are made of."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from audio.clip import Clip
@@ -12,13 +12,15 @@ from cutter.parts.records import Parts
 from cutter.parts.stinger import render_stinger
 from cutter.records import Cut
 from cutter.render import render_loop
+from delivery.calm import calm_ending, calm_intro, calm_loop
 from delivery.conform import mixed_down, resample_ending, resample_intro, resample_loop
-from delivery.roles import ENDING, INTRO, LOOP, MIX, ROLES, STINGER
+from cutter.parts.full import find_full
+from delivery.roles import CALM, ENDING, FULL, INTRO, LOOP, MIX, REST, ROLES, STINGER
 
 
 @dataclass
 class Arrangement:
-    """A take, its cut and its parts. Nothing is decoded or rendered until it is needed, and then once.
+    """A take, its cut, its parts and its layers. Each is decoded or rendered once, when it is needed.
 
     `parts` are found in the take unless they are given. `mixes_down` turns surround sound into stereo.
     """
@@ -29,6 +31,8 @@ class Arrangement:
     parts: Parts | None = None
     level_offset_db: float = 0.0
     mixes_down: bool = False
+    has_calm: bool = False
+    read_stems: Callable[[], Mapping[str, Clip]] = dict
     _clips: dict[tuple[str, str, int], Clip] = field(default_factory=dict, init=False)
     _levels: dict[object, Level] = field(default_factory=dict, init=False)
 
@@ -37,10 +41,17 @@ class Arrangement:
         """The decoded take."""
         return self.read_take()
 
+    @cached_property
+    def stems(self) -> Mapping[str, Clip]:
+        """The take's stems by name, which add up to it."""
+        return self.read_stems()
+
     def has(self, piece: str) -> bool:
         """Says whether the take has the music for a piece."""
         if piece == INTRO:
             return self._found_parts().intro_frame is not None
+        if piece == FULL:
+            return self._full_cut().frames > self.cut.frames + self.take.rate
         return piece != ENDING or self._found_parts().ending is not None
 
     def possible(self, roles: Sequence[str]) -> list[str]:
@@ -57,6 +68,10 @@ class Arrangement:
             notes.append("There is no ending: the take has no music after the loop.")
         elif ENDING in asked and self.is_cut_off:
             notes.append("The take stops in mid-music, so its ending is faded out.")
+        if FULL in asked and not self.has(FULL):
+            notes.append("There is no full track: the loop is all of the take.")
+        if REST in self.stems:
+            notes.append(f'Its stems are not the whole mix, so what they lack is the stem "{REST}".')
         return tuple(notes)
 
     @property
@@ -64,24 +79,30 @@ class Arrangement:
         """Whether the take stops in mid-music, so that its ending is no more than a fade."""
         return bool((ending := self._found_parts().ending) and ending.is_cut_off)
 
-    def layers(self) -> list[str]:
-        """Lists the layers that each role is written in."""
-        return [MIX]
+    def files(self, roles: Sequence[str]) -> list[tuple[str, str]]:
+        """Lists the role and layer of each file, the mix first. The full track has no other layer."""
+        layers = [MIX, *[CALM] * self.has_calm, *self.stems]
+        return [(role, layer) for layer in layers for role in roles if layer == MIX or role != FULL]
 
     def clip(self, piece: str, layer: str = MIX, rate: int | None = None) -> Clip:
         """Renders a piece at the take's own level. With no `rate`, it keeps the take's."""
         if (key := (piece, layer, rate or self.take.rate)) not in self._clips:
             is_resampled = key[-1] != self.take.rate
-            self._clips[key] = self._resampled(*key) if is_resampled else self._rendered(piece)
+            self._clips[key] = self._resampled(*key) if is_resampled else self._rendered(piece, layer)
         return self._clips[key]
 
-    def level(self, roles: Iterable[str], rate: int | None = None) -> Level:
+    def level(self, roles: Sequence[str], rate: int | None = None) -> Level:
         """Measures the loudness of the loop or stinger, and the highest peak in any piece of these roles."""
-        pieces = frozenset(piece for role in roles for piece in ROLES[role].pieces)
+        pieces = frozenset(
+            (piece, layer) for role, layer in self.files(roles) for piece in ROLES[role].pieces
+        )
         if (key := (pieces, rate)) not in self._levels:
-            main = STINGER if STINGER in pieces else LOOP
+            main = STINGER if (STINGER, MIX) in pieces else LOOP
             level = measure_before_gain(self.clip(main, MIX, rate), once=main == STINGER)
-            peaks = [true_peak_dbtp(self.clip(piece, MIX, rate), once=True) for piece in pieces - {main}]
+            others = pieces - {(main, MIX)}
+            peaks = [
+                true_peak_dbtp(self.clip(piece, layer, rate), once=piece != LOOP) for piece, layer in others
+            ]
             self._levels[key] = Level(level.lufs, max([level.true_peak_dbtp, *peaks]))
         return self._levels[key]
 
@@ -89,8 +110,21 @@ class Arrangement:
         self.parts = self.parts or find_parts(self.take, self.cut)
         return self.parts
 
-    def _rendered(self, piece: str) -> Clip:
-        take, cut = self.take, self.cut
+    def _full_cut(self) -> Cut:
+        parts = self._found_parts()
+        self.parts = replace(parts, full=(cut := parts.full or find_full(self.take, self.cut)))
+        return cut
+
+    def _rendered(self, piece: str, layer: str) -> Clip:
+        if layer == CALM:
+            if piece == LOOP:
+                return calm_loop(self.clip(LOOP))
+            calm_part = calm_intro if piece == INTRO else calm_ending
+            return calm_part(self.clip(piece), self.clip(LOOP), self.clip(LOOP, CALM))
+        take, cut = self.stems[layer] if layer else self.take, self._full_cut() if piece == FULL else self.cut
+        # The mix's DC offset is taken off one stem, so that they still add up to it.
+        if layer and layer != next(iter(self.stems)):
+            cut = replace(cut, dc_offsets=())
         if piece == INTRO:
             first_frame = self._found_parts().intro_frame
             assert first_frame is not None
@@ -107,5 +141,5 @@ class Arrangement:
         if piece in (INTRO, ENDING):
             resample = resample_intro if piece == INTRO else resample_ending
             return resample(self.clip(piece, layer), self.clip(LOOP, layer), rate)
-        # A stinger starts and ends in silence, so as a circle it is the same.
+        # What plays once starts and ends in silence, so as a circle it is the same.
         return resample_loop(self.clip(piece, layer), rate)

@@ -1,6 +1,5 @@
 """Renders, levels, encodes and checks a track's files. Every command that writes music does it here."""
 
-import itertools
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from delivery.arrangement import Arrangement
 from delivery.file_checks import check_file
 from delivery.formats import FORMATS
 from delivery.levels import gain_db_for, moved_by
-from delivery.roles import LOOP, ROLES, Pieces
+from delivery.roles import LOOP, MIX, ROLES, Pieces
 from delivery.settings import Delivery
 from support.errors import AudioError
 
@@ -37,7 +36,7 @@ class Encoding:
     @cached_property
     def clip(self) -> Clip:
         """What the bytes decode to."""
-        return decode(self.data).clip
+        return decode(self.data, may_be_silent=self.layer != MIX).clip
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,7 @@ class _Finisher:
             if (encoding.format, encoding.gain_db) == (format, gain_db)
         }
         files: list[FinishedFile] = []
-        for layer, role in itertools.product(self.arrangement.layers(), self.roles):
+        for role, layer in self.arrangement.files(self.roles):
             if (key := (layer, ROLES[role].pieces)) in known:
                 encoding, report = known[key]
                 files.append(FinishedFile(role, encoding, report or self._checked(encoding, role, files)))
@@ -155,7 +154,9 @@ class _Finisher:
         level = self.arrangement.level(self.roles, self.delivery.rate)
         shift_db = self._gain_db(encoding.format) - gain_db_for(level, Delivery(), encoding.format)
         limits, read_loop = moved_by(self.limits, shift_db), partial(_loop_among, earlier, encoding.layer)
-        return check_file(encoding.clip, role, encoding.loop, limits, self.arrangement.hints, read_loop)
+        return check_file(
+            encoding.clip, role, encoding.layer, encoding.loop, limits, self.arrangement.hints, read_loop
+        )
 
 
 def _loop_among(files: list[FinishedFile], layer: str) -> Clip:

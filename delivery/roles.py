@@ -21,6 +21,8 @@ FULL = "full"
 # Any other layer is a stem, and has the stem's name.
 MIX = ""
 CALM = "calm"
+# The stem that holds what the others lack of the mix.
+REST = "rest"
 
 Pieces = tuple[str, ...]
 
@@ -47,7 +49,7 @@ ROLES = {
         (INTRO, LOOP),
         "_with_intro",
         "loop with its intro",
-        lambda asked: bool(asked.intro),
+        lambda asked: asked.split if asked.intro is None else asked.intro,
         "intro",
         "plays the intro once, then loops between the points stored in it.",
     ),
@@ -74,6 +76,14 @@ ROLES = {
         lambda asked: asked.split if asked.ending is None else asked.ending,
         "ending",
         "plays once, in place of the next repeat.",
+    ),
+    FULL: Role(
+        (FULL,),
+        "_full",
+        "full track",
+        lambda asked: asked.full,
+        "full track",
+        "is the whole track, with its own opening and ending. It plays once.",
     ),
     STINGER: Role((STINGER,), "", "stinger", lambda _: True),
 }

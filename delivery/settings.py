@@ -28,6 +28,8 @@ class Delivery:
     bits: int = 16
     ogg_quality: float = 6.0
     plain_names: bool = False
+    calm: bool = False
+    full: bool = False
 
     def __post_init__(self) -> None:
         if self.lufs != "keep" and not LUFS_RANGE[0] <= self.lufs <= LUFS_RANGE[1]:

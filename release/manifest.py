@@ -101,7 +101,7 @@ class PlannedTrack:
     kind: Word = LOOP
     delivery: Delivery = field(default_factory=Delivery)
     level_offset_db: float = 0.0
-    semitones: int = 0
+    stems_sha256: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_stinger(self) -> bool:
@@ -125,7 +125,7 @@ class PlannedTrack:
         words, delivery = (self.title, self.description, self.origin.stated), self.delivery
         level = delivery.lufs, delivery.even_levels, self.level_offset_db
         files = self.roles, list(map(delivery.encoding_of, delivery.formats)), delivery.plain_names
-        return words, self.audio, decided, self.hints.ambience, level, files
+        return words, self.audio, decided, self.hints.ambience, level, files, delivery.calm, self.stems_sha256
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -80,7 +80,7 @@ class _Decoder:
         yield from self.stream.decode(None)
 
 
-def decode(source: Path | bytes) -> Recording:
+def decode(source: Path | bytes, *, may_be_silent: bool = False) -> Recording:
     """Raises AudioError for anything but whole, finite, audible audio within the limits."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else _Nameless(io.FileIO(source)) as file:
@@ -95,7 +95,7 @@ def decode(source: Path | bytes) -> Recording:
     low, high = float(recording.clip.samples.min()), float(recording.clip.samples.max())
     if not -MAX_AMPLITUDE < low <= high < MAX_AMPLITUDE:
         raise AudioError("it holds samples that are not numbers (NaN) or are far out of range")
-    if low == high:
+    if low == high and not may_be_silent:
         raise AudioError("it holds only silence")
     return replace(recording, tags=marks | recording.tags)
 

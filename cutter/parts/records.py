@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cutter.records import Cut
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -28,3 +30,4 @@ class Parts:
 
     intro_frame: int | None = None
     ending: Ending | None = None
+    full: Cut | None = None

@@ -1,6 +1,6 @@
 """The one way from a take's file to its loops, with a pack or without."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from cutter.take import AnalysedTake
 from delivery.arrangement import Arrangement
 from delivery.best_loop import Loop, best_loops
 from delivery.roles import LOOP, STINGER
+from delivery.stems import fitted_stems
 from pipeline.pack.settings.config import TrackSettings
 from pipeline.pack.take_tags import hints_for, origin_from_tags
 
@@ -23,9 +24,17 @@ class OpenTake:
     `is_generated` is the ledger's word, for a take whose own tags may not say so.
     """
 
-    def __init__(self, path: Path, settings: TrackSettings, *, is_generated: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        settings: TrackSettings,
+        stems: Mapping[str, Path] | None = None,
+        *,
+        is_generated: bool = False,
+    ) -> None:
         self.path, self.settings, self.recording = path, settings, decode(path)
         self.origin = origin_from_tags(self.recording.tags)
+        self.stems = fitted_stems(self.recording.clip, stems) if stems else {}
         self.is_raw = is_generated or self.origin.made != "unknown"
 
     @cached_property
@@ -58,7 +67,13 @@ class OpenTake:
 
     def arranged(self, cut: Cut) -> Arrangement:
         """Gives the take's arrangement for one cut."""
-        return Arrangement(lambda: self.recording.clip, cut, self.hints)
+        return Arrangement(
+            lambda: self.recording.clip,
+            cut,
+            self.hints,
+            has_calm=self.settings.has_calm,
+            read_stems=lambda: self.stems,
+        )
 
     def loops(self, choices: CutChoices) -> Iterator[Loop]:
         """Yields finished and checked loops, best first and at least one."""

@@ -12,6 +12,7 @@ from pipeline.check.take_media import write_take_media
 from pipeline.pack.results import TakeResult, result_key, store
 from pipeline.pack.settings.config import TrackSettings
 from pipeline.pack.state import TakeJob, TakeState
+from pipeline.pack.stems import stems_of
 from release.origin import Origin
 from support.errors import AudioError, LoopkilnError
 from support.files import sha256_of, write_atomically
@@ -24,7 +25,7 @@ def search_take(job: TakeJob) -> bool:
 
 def cut_take(job: TakeJob, *, finish: bool = True) -> bool:
     """Stores the take's best loop, or why it has none. It gives False if the take changed meanwhile."""
-    take, origin, key = job[0], Origin(), result_key(job[0].sha256, job[1])
+    take, origin, key = job[0], Origin(), key_of(job)
     try:
         origin = (opened := open_take(job)).origin
         choices = take.choices or opened.choices(fixed=take.fixed_cut)
@@ -43,7 +44,7 @@ def cut_take(job: TakeJob, *, finish: bool = True) -> bool:
 def draft_take(take: TakeState, settings: TrackSettings, steering: Steering | None) -> TakeResult:
     """Writes the loop of the take's fixed cut, or else of a steered one, and gives its record unstored."""
     try:
-        opened = _last_opened(take.path, take.sha256, settings, take.generated)
+        opened = _last_opened(take.path, key_of((take, settings)), settings, take.generated)
         loop = next(opened.loops(opened.choices(fixed=take.fixed_cut, steering=steering)))
     except AudioError as error:
         raise LoopkilnError(f"{take.name} cannot be cut there: {error}") from error
@@ -60,12 +61,18 @@ def steer_take(take: TakeState, settings: TrackSettings, steering: Steering) -> 
 def open_take(job: TakeJob) -> OpenTake:
     """Decodes a pack's take, so that it can be cut and finished."""
     take, settings = job
-    return OpenTake(take.path, settings, is_generated=take.generated)
+    return OpenTake(take.path, settings, stems_of(take.path), is_generated=take.generated)
+
+
+def key_of(job: TakeJob) -> str:
+    """Gives the key under which the job's result is stored."""
+    take, settings = job
+    return result_key(take.sha256, take.stems, settings)
 
 
 def keep(job: TakeJob, opened: OpenTake, loop: Loop) -> TakeResult:
     """Writes the loop's files into loops/, and gives the record that names them."""
-    (take, settings), (main, *others) = job, loop.files
+    take, (main, *others) = job[0], loop.files
     write_atomically(take.files.loop, main.encoding.data, durable=False)
     made = {(file.role, file.encoding.layer): file.encoding.data for file in others}
     for role_and_layer, path in take.files.beside_the_loop.items():
@@ -75,7 +82,7 @@ def keep(job: TakeJob, opened: OpenTake, loop: Loop) -> TakeResult:
             path.unlink(missing_ok=True)
     write_take_media(take.files, opened.recording.clip, main.encoding.clip)
     return TakeResult(
-        result_key(take.sha256, settings),
+        key_of(job),
         opened.origin,
         loop=loop.result,
         loop_sha256=hashlib.sha256(main.encoding.data).hexdigest(),
@@ -85,6 +92,6 @@ def keep(job: TakeJob, opened: OpenTake, loop: Loop) -> TakeResult:
 
 
 @lru_cache(maxsize=1)
-def _last_opened(path: Path, sha256: str | None, settings: TrackSettings, is_generated: bool) -> OpenTake:
+def _last_opened(path: Path, key: str, settings: TrackSettings, is_generated: bool) -> OpenTake:
     """Someone who drags a loop's ends cuts one take many times."""
-    return OpenTake(path, settings, is_generated=is_generated)
+    return OpenTake(path, settings, stems_of(path), is_generated=is_generated)

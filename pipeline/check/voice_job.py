@@ -8,7 +8,7 @@ from checks.verdict import Check, blocking
 from checks.voice.detect import check_voice
 from checks.voice.version import VOICE_VERSION
 from cutter.records import Cut, Stretches
-from delivery.roles import ENDING, INTRO, ROLES
+from delivery.roles import ENDING, FULL, INTRO, ROLES
 from pipeline.check.take_jobs import keep, open_take
 from pipeline.pack.results import TakeResult, VoiceResult, store
 from pipeline.pack.state import TakeJob
@@ -39,7 +39,9 @@ def _voice_in_parts(job: TakeJob, result: TakeResult) -> Check | None:
     arrangement, verdicts = open_take(job).arranged(result.loop.cut), []
     for part in filter(arrangement.has, job[1].parts):
         check = check_voice(clip := arrangement.clip(part).with_gain(result.loop.gain_db))
-        offset_s = {INTRO: -clip.seconds, ENDING: result.loop.report.seconds}[part]
+        full = arrangement.parts and arrangement.parts.full
+        before_s = (result.loop.cut.start_frame - full.start_frame) / clip.rate if full else 0
+        offset_s = {INTRO: -clip.seconds, ENDING: result.loop.report.seconds, FULL: -before_s}[part]
         times_s = [[round(at_s + offset_s, 2) for at_s in pair] for pair in check.details["times_s"]]
         note = check.note and f"in its {ROLES[part].words}, {check.note}"
         verdicts.append(replace(check, note=note, details={"part": part, "times_s": times_s}))

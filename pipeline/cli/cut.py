@@ -1,5 +1,8 @@
 """`loopkiln cut`."""
 
+import re
+from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,11 +34,18 @@ from pipeline.cli.loop_output import checks_json, measurements_json, say_checks
 from pipeline.files.cut_order import CutJob, CutOrder, WrittenCut
 from pipeline.files.outputs import Target, largest_first, mirrored, plan_targets
 from pipeline.pack.describe import describe_loop
+from pipeline.pack.stems import stems_of
 from pipeline.runtime.workers import Elsewhere
+from support.english import listed
 from support.errors import AudioError, LoopkilnError
 
 MOST_ALTERNATIVES = 20
-HEADINGS = {"intro": "Parts, which all share one gain", "lufs": "Delivery", "force": "Running"}
+STEM_WORD = re.compile(
+    r"(?<![a-z])(stem|layer|drum|perc(ussion)?|bass|key|piano|guitar|synth|pad|lead|melody|string|brass|vocal|other)"
+    r"s?(?![a-z])",
+    re.IGNORECASE,
+)
+HEADINGS = {"intro": "Parts and layers, which all share one gain", "lufs": "Delivery", "force": "Running"}
 
 
 @click.command(cls=grouped(**SEARCH_HEADINGS, **HEADINGS), short_help="Cut loops from takes. No pack needed.")
@@ -50,6 +60,9 @@ HEADINGS = {"intro": "Parts, which all share one gain", "lufs": "Delivery", "for
 @click.option(
     "--split", is_flag=True, help="Write NAME_intro, NAME_loop and NAME_ending, which join exactly."
 )
+@click.option("--full", is_flag=True, help="Also NAME_full, the whole take with its own opening and ending.")
+@click.option("--calm", is_flag=True, help="Also NAME_calm, a filtered layer to blend with the loop.")
+@click.option("--stems", type=PATH, metavar="DIR", help="Cut the take's stems with it, as NAME_<stem>.")
 @click.option("--kind", type=click.Choice([LOOP, STINGER]), help="A stinger is a short one-shot.")
 @delivery_options(usual_lufs="-14")
 @click.option(
@@ -75,6 +88,10 @@ def cut(
     """
     order = _order(options)
     targets = plan_targets(mirrored(paths, folder), "cut", order.name_endings, force=force)
+    if order.stems_folder and (len(targets) > 1 or not stems_of(targets[0].take, order.stems_folder)):
+        raise LoopkilnError(
+            f"--stems takes the folder of one take's stems, which {order.stems_folder} is not"
+        )
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
         waiting = [CutJob(target) for target in largest_first(targets)]
@@ -92,6 +109,13 @@ def cut(
         entries += [_entry(target, written, rank) for rank, written in enumerate(outcome, 1)]
         if not as_json:
             _say_cuts(order, target, outcome)
+    for takes in _stems_of_one_piece(done):
+        names = listed(take.name for take in takes)
+        say(
+            f"{names} look like stems of one piece, which were cut apart: cut their mix with --stems",
+            "yellow",
+            err=True,
+        )
     passed, written = (
         sum(bool(entry["passed"]) for entry in entries),
         sum("file" in entry for entry in entries),
@@ -108,13 +132,22 @@ def cut(
 
 def _order(options: dict[str, Any]) -> CutOrder:
     delivery, steering, count = delivery_of(options), steering_of(options), options["alternatives"]
-    settings = settings_of(options, parts_of(delivery))
+    settings = replace(settings_of(options), parts=parts_of(delivery), has_calm=delivery.calm)
     if not 1 <= count <= MOST_ALTERNATIVES:
         raise LoopkilnError(f"--alternatives must be from 1 to {MOST_ALTERNATIVES}, not {count}")
     is_steered = (settings.lengths, steering, count) != (NO_LENGTHS, NO_STEERING, 1)
-    if settings.is_stinger and (is_steered or settings.parts):
+    if settings.is_stinger and (is_steered or settings.parts or settings.has_calm):
         raise LoopkilnError("a stinger plays once, so it has no parts and cannot be steered")
-    return CutOrder(settings, steering, delivery, count, options["godot"])
+    return CutOrder(settings, steering, delivery, count, options["godot"], options["stems"])
+
+
+def _stems_of_one_piece(done: dict[Target, list[WrittenCut] | AudioError]) -> list[list[Path]]:
+    """Groups of takes in one folder that have one length, and are named as stems are."""
+    groups = defaultdict(list)
+    for target, cuts in done.items():
+        if not isinstance(cuts, AudioError) and STEM_WORD.search(target.take.stem):
+            groups[target.take.parent, cuts[0].take_frames].append(target.take)
+    return [sorted(takes) for takes in groups.values() if len(takes) > 1]
 
 
 def _say_cut(written: WrittenCut) -> None:

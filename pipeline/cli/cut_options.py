@@ -13,7 +13,7 @@ from audio.records import Hints
 from checks.table import Limits
 from cutter.records import Lengths, Steering
 from delivery.formats import FORMATS
-from delivery.roles import STINGER, Pieces
+from delivery.roles import STINGER
 from delivery.settings import Delivery
 from pipeline.cli.common import Number
 from pipeline.cli.loop_output import BPM, beats_per_bar_option
@@ -100,10 +100,10 @@ def delivery_of(options: dict[str, Any]) -> Delivery:
     return delivery
 
 
-def settings_of(options: dict[str, Any], parts: Pieces = ()) -> TrackSettings:
+def settings_of(options: dict[str, Any]) -> TrackSettings:
     """Reads what the options say of the music, as the settings of a track."""
     hints, lengths = _record_of(Hints, options), _record_of(Lengths, options)
-    return TrackSettings(hints, lengths, Limits(), options.get("kind") == STINGER, parts)
+    return TrackSettings(hints, lengths, Limits(), options.get("kind") == STINGER, ())
 
 
 def steering_of(options: dict[str, Any]) -> Steering:

@@ -51,7 +51,7 @@ def tag(
         mirrored(paths, folder),
     )
     folders = {path: place for path, place in folders.items() if not is_earlier_copy(path, folders)}
-    targets = plan_targets(folders, command=None, endings=None, force=True)
+    targets = plan_targets(folders, command=None, endings=lambda take: [take.suffix], force=True)
     say_passed_over(paths)
     with batch_workers(jobs) as workers:
         done = dict(workers.map("Tagging", work, largest_first(targets)))

@@ -1,8 +1,10 @@
 """`cut`: from a take that belongs to no pack to its finished files."""
 
+import glob
+import re
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from audio.containers.label import Label, label_for
@@ -12,10 +14,11 @@ from delivery.best_loop import Loop
 from delivery.engines.godot import godot_bpm, godot_offset_s, godot_sidecar, is_untouched, renewed
 from delivery.formats import FORMATS
 from delivery.levels import even_lufs
-from delivery.roles import ROLES
+from delivery.roles import CALM, MIX, ROLES
 from pipeline.check.open_take import OpenTake
 from pipeline.files.cut_order import CutJob, CutOrder, WrittenCut, WrittenFile
-from pipeline.files.outputs import Target, sidecar_of, software_of, tags_for
+from pipeline.files.outputs import STEM_MARK, Target, sidecar_of, software_of, tags_for
+from pipeline.pack.stems import stems_of
 from pipeline.runtime.workers import Workers
 from support.errors import AudioError
 from support.files import write_atomically
@@ -24,7 +27,7 @@ from support.files import write_atomically
 def cut_to_files(order: CutOrder, job: CutJob) -> list[WrittenCut] | AudioError:
     """Writes a take's best cuts, and removes what is left of the earlier cuts that they replace."""
     try:
-        take = OpenTake(job.target.take, order.settings)
+        take = _opened(order, job)
         loops = [Loop(result, take.arranged(result.cut)) for result in job.results] or _loops(order, take)
         cuts = [_write(order, job.target, take, loop, rank) for rank, loop in enumerate(loops, 1)]
     except AudioError as error:
@@ -43,12 +46,16 @@ def evened(order: CutOrder, jobs: list[CutJob], workers: Workers) -> tuple[CutOr
 def _searched(order: CutOrder, job: CutJob) -> tuple[CutJob, list[Level]]:
     """A take that cannot be cut is left for `cut_to_files` to explain."""
     try:
-        loops = _loops(order, OpenTake(job.target.take, order.settings))
+        loops = _loops(order, _opened(order, job))
     except AudioError:
         return job, []
     arrangements = [loop.arrangement for loop in loops]
     levels = [one.level(one.possible(order.roles), order.delivery.rate) for one in arrangements]
     return CutJob(job.target, tuple(loop.result for loop in loops)), levels
+
+
+def _opened(order: CutOrder, job: CutJob) -> OpenTake:
+    return OpenTake(job.target.take, order.settings, stems_of(job.target.take, order.stems_folder))
 
 
 def _loops(order: CutOrder, take: OpenTake) -> list[Loop]:
@@ -62,7 +69,8 @@ def _write(order: CutOrder, target: Target, take: OpenTake, loop: Loop, rank: in
     for file in finished:
         encoding = file.encoding
         path = target.output(order.name_ending(file.role, rank, encoding.layer))
-        label = label_for(tags, encoding.loop, whole_bars(finished[0].report))
+        mark = target.mark + STEM_MARK * (encoding.layer not in (MIX, CALM))
+        label = label_for(replace(tags, software=mark), encoding.loop, whole_bars(finished[0].report))
         write_atomically(path, FORMATS[encoding.format].labelled(encoding.data, label), durable=False)
         if encoding.format == "ogg":
             _write_sidecar(sidecar_of(path), label, file.report.rate, order.for_godot)
@@ -72,14 +80,22 @@ def _write(order: CutOrder, target: Target, take: OpenTake, loop: Loop, rank: in
     checks = {name: check for name, check in loop.result.report.checks.items() if name != "parts"}
     report = replace(main.report, checks=checks | main.report.checks)
     result = replace(loop.result, gain_db=main.encoding.gain_db, report=report, notes=notes)
-    return WrittenCut(result, take.hints, take.recording.clip.rate, tuple(files))
+    return WrittenCut(result, take.hints, take.recording.clip.rate, take.recording.clip.frames, tuple(files))
 
 
 def _remove_leftovers(order: CutOrder, target: Target, written: set[Path]) -> None:
     """An earlier cut's part would not join the new loop, and may have no successor to replace it."""
     ranks = range(1, order.alternatives + 1)
-    for path in {target.output(order.name_ending(role, rank)) for rank in ranks for role in ROLES} - written:
-        if path.exists() and software_of(path) == target.mark:
+    named = {target.output(order.name_ending(*file)) for file in product(ROLES, ranks, (MIX, CALM))}
+    for path in set(target.folder.glob(f"{glob.escape(target.stem)}_*.{order.delivery.formats[0]}")) | named:
+        rank = re.match(r"_alt(\d+)_", path.name.removeprefix(target.stem))
+        mark = target.mark if path in named else target.mark + STEM_MARK
+        if (
+            path not in written
+            and path.exists()
+            and int(rank[1] if rank else 1) in ranks
+            and software_of(path) == mark
+        ):
             path.unlink()
             if (sidecar := sidecar_of(path)).is_file() and is_untouched(sidecar.read_bytes()):
                 sidecar.unlink()

@@ -5,15 +5,17 @@ and PyAV, which would add 0.15 s.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from audio.records import Hints, Span
 from checks.verdict import Check, LoopReport, blocking, blocking_checks
 from cutter.records import CutResult, Steering
-from delivery.roles import LOOP, MIX, WITH_INTRO, roles_of, suffix_of
+from delivery.roles import CALM, LOOP, MIX, REST, WITH_INTRO, roles_of, suffix_of
 from delivery.settings import Delivery
 from pipeline.files.outputs import Target
 from pipeline.pack.settings.config import TrackSettings
+from pipeline.pack.stems import stems_of
 
 
 @dataclass(frozen=True)
@@ -25,18 +27,22 @@ class CutOrder:
     delivery: Delivery
     alternatives: int = 1
     for_godot: bool = False
+    stems_folder: Path | None = None
 
     @property
     def roles(self) -> list[str]:
         """The roles to write. The file with an intro, or the split loop, takes the plain loop's place."""
         roles = roles_of(self.delivery, is_stinger=self.settings.is_stinger)
-        return roles[1:] if self.delivery.intro or self.delivery.split else roles
+        if self.delivery.intro:
+            return roles[1:]
+        return [role for role in roles[1:] if role != WITH_INTRO] if self.delivery.split else roles
 
-    @property
-    def name_endings(self) -> list[str]:
-        """How the names end of all the files that one take might give."""
+    def name_endings(self, take: Path) -> list[str]:
+        """Lists how the names end of all the files that a take might give."""
+        stems = stems_of(take, self.stems_folder)
+        layers = [MIX, *[CALM] * self.delivery.calm, *stems, *[REST] * bool(stems)]
         return [
-            self.name_ending(role, rank) for rank in range(1, self.alternatives + 1) for role in self.roles
+            self.name_ending(*file) for file in product(self.roles, range(1, self.alternatives + 1), layers)
         ]
 
     def name_ending(self, role: str, rank: int, layer: str = MIX) -> str:
@@ -71,6 +77,7 @@ class WrittenCut:
     result: CutResult
     hints: Hints
     take_rate: int
+    take_frames: int
     files: tuple[WrittenFile, ...]
 
     @property

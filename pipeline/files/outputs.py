@@ -3,7 +3,7 @@
 import itertools
 import os
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +12,15 @@ from pathlib import Path
 from audio.containers.label import Tags, one_line
 from delivery.engines.godot import is_untouched
 from pipeline.files.sources import expand, size_of
+from pipeline.pack.stems import STEMS_SUFFIX
 from pipeline.pack.take_tags import origin_comment
 from support.errors import LoopkilnError
 from support.files import name_as_text, sha256_of
 
 # No file within the limit on samples is larger, so such a file is refused without being hashed.
 LARGEST_TAKE_BYTES = 2 << 30
+# Follows the mark in a stem, whose name alone does not show which take's it is.
+STEM_MARK = " stem"
 
 
 @dataclass(frozen=True)
@@ -43,31 +46,33 @@ def mirrored(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
         raise LoopkilnError(f"{out} is a file, but --out takes a folder")
     roots, folders = [path for path in paths if path.is_dir()], {}
     for take in expand(paths, leave_out=out):
+        if take.parent.suffix == STEMS_SUFFIX and not {take, take.parent} & {*paths}:
+            continue
         root = next((root for root in roots if take.is_relative_to(root)), None)
         folders[take] = out / take.parent.relative_to(root) if root else out
     return folders
 
 
 def plan_targets(
-    folders: dict[Path, Path], command: str | None, endings: Sequence[str] | None, *, force: bool
+    folders: dict[Path, Path], command: str | None, endings: Callable[[Path], list[str]], *, force: bool
 ) -> list[Target]:
     """Names the outputs after their takes, with _2, _3 and so on where a name is not free.
 
-    With no `command` they get no mark, so no take is read. With no `endings` each keeps its take's suffix.
+    With no `command` they get no mark, so no take is read. `endings` are those of a take's outputs.
     Even `force` replaces no take, and nothing that the same run writes.
     """
     with ThreadPoolExecutor() as threads:
         marks = dict(zip(folders, threads.map(partial(_mark, command), folders), strict=True))
     # Where the outputs go beside their takes, an earlier run's are among the files that were found.
     beside = (take for take, folder in folders.items() if command and folded(take.parent) == folded(folder))
-    own = {take for take in beside if software_of(take) in marks.values()}
+    own = {take for take in beside if software_of(take).removesuffix(STEM_MARK) in marks.values()}
     takes = {take: folder for take, folder in folders.items() if take not in own}
     claimed, targets = set(map(folded, takes)), []
     for take, folder in takes.items():
         mark = marks[take]
         for number in itertools.count(1):
             target = Target(take, folder, f"{take.stem}{f'_{number}' if number > 1 else ''}", mark)
-            outputs = list(map(target.output, endings or [take.suffix]))
+            outputs = list(map(target.output, endings(take)))
             if all(folded(path) not in claimed and (force or _is_free(path, mark)) for path in outputs):
                 break
         claimed.update(map(folded, outputs))
@@ -132,6 +137,6 @@ def _is_free(output: Path, mark: str) -> bool:
     sidecar = sidecar_of(output)
     if not os.path.lexists(output):
         return not (output.suffix == ".ogg" and os.path.lexists(sidecar))
-    if software_of(output) != mark:
+    if software_of(output).removesuffix(STEM_MARK) != mark:
         return False
     return output.suffix != ".ogg" or not sidecar.exists() or is_untouched(sidecar.read_bytes())

@@ -1,6 +1,7 @@
 """What `check` keeps in loops/ for each take. All of it can be rebuilt."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -112,9 +113,9 @@ def cut_settings(settings: TrackSettings) -> str:
     return " ".join(f"{value or 0:g}" for value in values)
 
 
-def result_key(take_sha256: str | None, settings: TrackSettings) -> str:
+def result_key(take_sha256: str | None, stems: Mapping[str, str], settings: TrackSettings) -> str:
     """Hashes all that a take's stored result hangs on."""
-    return hashlib.sha256(msgspec.json.encode((take_sha256, settings, ANALYSIS_VERSION))).hexdigest()
+    return hashlib.sha256(msgspec.json.encode((take_sha256, stems, settings, ANALYSIS_VERSION))).hexdigest()
 
 
 def load(path: Path, kind: type[Record]) -> Record | None:

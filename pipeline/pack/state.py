@@ -49,6 +49,7 @@ class TakeState:
     generated: bool = False
     stale: bool = False
     damaged: bool = False
+    stems: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

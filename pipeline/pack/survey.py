@@ -13,6 +13,7 @@ from pipeline.pack.picks_file import read_picks
 from pipeline.pack.results import LoopFiles, TakeResult, VoiceResult, cut_settings, load, result_key
 from pipeline.pack.settings.config import Track
 from pipeline.pack.state import PackState, TakeState, TrackState, rank
+from pipeline.pack.stems import stems_of
 from release.origin import Origin
 from support.files import audio_files, name_as_text
 
@@ -78,9 +79,10 @@ class Survey:
         approved = next((m.cut for m in marks if m.cut_with == cut_settings(settings)), None)
         fixed_cut = steered or (pin.cut if pin else approved)
 
+        stems = {name: self.hashes.of(stem) or "" for name, stem in stems_of(path).items()}
         result = load(files.result, TakeResult)
         if result and not (
-            result.key == result_key(sha256, settings)
+            result.key == result_key(sha256, stems, settings)
             and (
                 result.loop.cut == fixed_cut
                 if fixed_cut and result.loop
@@ -113,6 +115,7 @@ class Survey:
             steered=steered is not None,
             rejected=decisions.rejects(sha256),
             generated=stored is not None,
+            stems=stems,
             stale=bool(stored and self._is_stale(stored, track)),
             damaged=stored is None and f"{track.id}/{path.name}" in self.by_name,
         )

@@ -105,6 +105,7 @@ def planned_track(pack: Pack, state: TrackState, take: TakeState, version: int) 
         kind=state.track.kind,
         delivery=pack.config.delivery_of(state.track),
         level_offset_db=state.track.level_offset_db,
+        stems_sha256=take.stems,
     )
 
 

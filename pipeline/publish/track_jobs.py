@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipeline.pack.state import PackState
+from pipeline.pack.stems import stems_of
 from pipeline.runtime.workers import Workers
 from release.assembly.track_job import EarlierTrack, TrackJob
 from release.manifest import Manifest, PlannedRelease
@@ -43,6 +44,7 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
             stem=track.pin.file_stem if track.pin else None,
             buyers_have_it=take.pin is not None,
             earlier=earlier,
+            stems=stems_of(take.path),
             checked=(take.files.loop, take.loop),
         )
         jobs.append(job)

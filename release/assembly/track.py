@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,9 @@ from delivery.arrangement import Arrangement
 from delivery.finish import Encoding, FinishedFile, Settled, finish
 from delivery.formats import FORMATS
 from delivery.levels import gain_db_for
-from delivery.roles import MIX, ROLES, Pieces, suffix_of, words_for
+from delivery.roles import CALM, MIX, ROLES, Pieces, suffix_of, words_for
 from delivery.settings import AUDITION, Delivery
+from delivery.stems import fitted_stems
 from release.assembly.track_job import EarlierTrack, TrackJob
 from release.bundle import Bundle
 from release.manifest import AudioFile, PlannedTrack, ReleasedTrack, StoredFile
@@ -94,9 +95,10 @@ def _make_track(folder: Path, job: TrackJob) -> ReleasedTrack:
             data = FORMATS[encoding.format].labelled(data, label_for(job.tags, encoding.loop, bar_pulse))
         stored = StoredFile.of(f"{stem}{suffix_of(file.role, encoding.layer)}.{encoding.format}", data)
         (folder / stored.name).write_bytes(data)
-        # The name, tempo and key stay as they were found, so they remain the old analysis's word.
+        # The name, tempo, key and loudness stay as they were found, so they remain the old analysis's word.
         analysis = old.file.analysis if old else ANALYSIS_VERSION
-        facts = (encoding.format, file.role, encoding.loop, encoding.gain_db, analysis, file.report)
+        report = replace(file.report, lufs=old.file.measured.lufs) if old else file.report
+        facts = (encoding.format, file.role, encoding.loop, encoding.gain_db, analysis, report)
         files.append(AudioFile(stored.name, stored.size_bytes, stored.sha256, *facts, encoding.layer))
     return ReleasedTrack(
         **vars(replace(job.track, hints=arrangement.hints)),
@@ -116,14 +118,28 @@ def _arrangement(job: TrackJob) -> Arrangement:
     """A track that buyers have keeps the parts and the hints that it was first measured with."""
     track, parts = job.track, next((old.track.parts for old in job.earlier if old.track.parts), None)
     hints = replace(job.earlier[0].track.hints, ambience=track.hints.ambience) if job.earlier else track.hints
-    read_take = partial(_unchanged_take, job)
-    return Arrangement(read_take, track.cut, hints, parts, track.level_offset_db, mixes_down=True)
+    read_take = cache(lambda: decode(_unchanged(job.take, track.take_sha256)).clip)
+
+    def read_stems() -> dict[str, Clip]:
+        paths = {name: _unchanged(path, track.stems_sha256.get(name)) for name, path in job.stems.items()}
+        return fitted_stems(read_take(), paths) if paths else {}
+
+    return Arrangement(
+        read_take,
+        track.cut,
+        hints,
+        parts,
+        track.level_offset_db,
+        mixes_down=True,
+        has_calm=track.delivery.calm,
+        read_stems=read_stems,
+    )
 
 
-def _unchanged_take(job: TrackJob) -> Clip:
-    if sha256_of(job.take) != job.track.take_sha256:
-        raise AudioError(f"{job.take.name} has changed since it was checked")
-    return decode(job.take).clip
+def _unchanged(path: Path, sha256: str | None) -> Path:
+    if sha256_of(path) != sha256:
+        raise AudioError(f"{path.name} has changed since it was checked")
+    return path
 
 
 def _level(job: TrackJob, arrangement: Arrangement) -> Level:
@@ -144,6 +160,8 @@ def _earlier_files(job: TrackJob) -> EarlierFiles:
     gains_db: dict[str, float] = {}
     for release, file in ((old, its) for old in job.earlier for its in old.track.files):
         if file.format not in job.track.delivery.formats or file.role not in ROLES:
+            continue
+        if file.layer not in (MIX, CALM) and release.track.stems_sha256 != job.track.stems_sha256:
             continue
         then = settings(release.track, release.track.even_lufs, file.format)
         if then == settings(job.track, job.even_lufs, file.format):

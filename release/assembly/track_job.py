@@ -1,6 +1,6 @@
 """What `release.assembly.track` is told of a track. Nothing heavy is imported here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from audio.containers.label import Tags
@@ -37,4 +37,5 @@ class TrackJob:
     buyers_have_it: bool = False
     earlier: tuple[EarlierTrack, ...] = ()
     checked: tuple[Path, CutResult] | None = None
+    stems: dict[str, Path] = field(default_factory=dict)
     even_lufs: float | None = None

@@ -12,7 +12,7 @@ from audio.clip import Clip
 from audio.containers.decode import Recording, decode
 from audio.containers.label import label_for, one_line
 from audio.containers.riff import states_tempo
-from audio.loudness import CEILING_DBTP, STEP_S
+from audio.loudness import CEILING_DBTP, MONO_LU, STEP_S
 from audio.records import Pulse, Span
 from checks.table import CHECKS, Limits
 from checks.verdict import LoopReport
@@ -30,6 +30,10 @@ from support.errors import AudioError
 TOLERANCE_DB = 0.02
 # EBU Tech 3341 allows each meter 0.1 LU.
 SECOND_METER_TOLERANCE_LU = 0.2
+# A stem can be all but silent, and so near the absolute gate that two meters gate it differently.
+QUIETEST_LUFS = -55
+# Earlier analyses measured mono as one speaker plays it.
+FIRST_TWO_SPEAKER_ANALYSIS = 3
 # What the last gating block overlaps of the next pass.
 WRAPPED_S = 0.3
 # A narrow pass on one CPU may be as narrow a failure on another.
@@ -50,9 +54,9 @@ def remeasure(claim: AudioClaim) -> list[BrokenClaim]:
         return [BrokenClaim(where, file.name, "audio", "this loopkiln knows no such format or role")]
     try:
         data = claim.bundle.read(file.name, MAX_AUDIO_BYTES)
-        recording = decode(data)
+        recording = decode(data, may_be_silent=file.layer != MIX)
         loop = (recording.loop_points or Span(0, recording.clip.frames)) if file.loop else None
-        check = partial(check_file, recording.clip, file.role, loop, _limits_of(claim))
+        check = partial(check_file, recording.clip, file.role, file.layer, loop, _limits_of(claim))
         report = check(track.hints, partial(_plain_loop, claim))
         if has_music and (pulse := track.pulse) and not same_pulse(pulse, report.pulse):
             # Another CPU may count the same beat at half or double the speed.
@@ -85,13 +89,15 @@ def _limits_of(claim: AudioClaim) -> Limits:
 def _plain_loop(claim: AudioClaim) -> Clip:
     if not (file := claim.track.file(claim.file.format, LOOP, claim.file.layer)):
         raise ValueError("the manifest lists no loop for this part to join")
-    return decode(claim.bundle.read(file.name, MAX_AUDIO_BYTES)).clip
+    return decode(claim.bundle.read(file.name, MAX_AUDIO_BYTES), may_be_silent=True).clip
 
 
 def _levels(claim: AudioClaim, report: LoopReport, clip: Clip, loop: Span | None) -> Iterator[Finding]:
     import pyloudnorm
 
-    said = claim.file.measured
+    said, mono_lu = claim.file.measured, MONO_LU * (clip.channels == 1)
+    if claim.file.analysis < FIRST_TWO_SPEAKER_ANALYSIS:
+        said = replace(said, lufs=said.lufs + mono_lu)
     figures = {
         "length": (report.frames, said.frames, "frames"),
         "sample rate": (report.rate, said.rate, "Hz"),
@@ -110,8 +116,8 @@ def _levels(claim: AudioClaim, report: LoopReport, clip: Clip, loop: Span | None
     else:
         # The standard drops a last block that is not whole, and pyloudnorm may keep it.
         played = clip.samples[:, : round(clip.seconds // STEP_S * STEP_S * clip.rate)]
-    lufs = pyloudnorm.Meter(clip.rate, "DeMan").integrated_loudness(played.T)
-    if not abs(lufs - said.lufs) <= SECOND_METER_TOLERANCE_LU:
+    lufs = pyloudnorm.Meter(clip.rate, "DeMan").integrated_loudness(played.T) + mono_lu
+    if max(lufs, said.lufs) > QUIETEST_LUFS and not abs(lufs - said.lufs) <= SECOND_METER_TOLERANCE_LU:
         yield "second meter", f"pyloudnorm measures {lufs:.2f} LUFS, but {said.lufs:.2f} is claimed"
 
 

@@ -7,14 +7,16 @@ from typing import Any
 from audio.records import Hints
 from checks.table import Limits
 from cutter.records import Lengths
-from delivery.roles import Pieces, parts_of
+from delivery.roles import LOOP, STINGER, Pieces, parts_of
 from delivery.settings import Delivery
 from pipeline.pack.settings.generate import GenerateSettings
 from prompts.idea import TrackIdea
 from release.about import About
 
 FORMAT = 1
-KINDS = ("loop", "stinger")
+KINDS = (LOOP, STINGER)
+# The keys of `[delivery]` that a looping track can set for itself.
+PART_KEYS = ("intro", "ending", "split", "calm", "full")
 MOST_OFFSET_DB = 24
 
 
@@ -36,7 +38,7 @@ class Track:
     mood: str = ""
     allow_voices: bool = False
     ambience: bool = False
-    kind: str = "loop"
+    kind: str = LOOP
     description: str = ""
     origin: str = ""
     min_seconds: float | None = None
@@ -44,6 +46,8 @@ class Track:
     intro: bool | None = None
     ending: bool | None = None
     split: bool | None = None
+    calm: bool | None = None
+    full: bool | None = None
     level_offset_db: float = 0.0
     prompt: str = ""
     style: str = ""
@@ -57,14 +61,14 @@ class Track:
                 f"level_offset_db must be within {MOST_OFFSET_DB} of 0, not {self.level_offset_db:g}"
             )
         Lengths(self.min_seconds, self.max_seconds)
-        loops_only = ("min_seconds", "max_seconds", "intro", "ending", "split")
+        loops_only = ("min_seconds", "max_seconds", *PART_KEYS)
         if self.is_stinger and (given := [name for name in loops_only if getattr(self, name)]):
             raise ValueError(f"a stinger plays once, so {given[0]} does not apply to it")
 
     @property
     def is_stinger(self) -> bool:
         """Whether the track plays once, and does not loop."""
-        return self.kind == "stinger"
+        return self.kind == STINGER
 
     @property
     def idea(self) -> TrackIdea:
@@ -86,6 +90,7 @@ class TrackSettings:
     limits: Limits
     is_stinger: bool
     parts: Pieces
+    has_calm: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,8 +107,10 @@ class PackConfig:
 
     def settings_of(self, track: Track) -> TrackSettings:
         """Gathers what decides how a track's takes are cut and checked."""
-        parts = parts_of(self.delivery_of(track))
-        return TrackSettings(track.hints, self.lengths_of(track), self.checks, track.is_stinger, parts)
+        delivery, lengths = self.delivery_of(track), self.lengths_of(track)
+        return TrackSettings(
+            track.hints, lengths, self.checks, track.is_stinger, parts_of(delivery), delivery.calm
+        )
 
     def lengths_of(self, track: Track) -> Lengths:
         """Returns a track's lengths. A bound of the pack's gives way where the track's own would cross it."""
@@ -116,7 +123,7 @@ class PackConfig:
 
     def delivery_of(self, track: Track) -> Delivery:
         """Returns the pack's delivery, with the parts that a track sets for itself."""
-        parts: dict[str, Any] = {name: getattr(track, name) for name in ("intro", "ending", "split")}
+        parts: dict[str, Any] = {name: getattr(track, name) for name in PART_KEYS}
         own: dict[str, Any] = dict.fromkeys(parts, False) if track.is_stinger else parts
         return replace(self.delivery, **{name: value for name, value in own.items() if value is not None})
 
