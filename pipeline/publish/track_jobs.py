@@ -16,7 +16,7 @@ History = Mapping[Path, Manifest]
 
 def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers: Workers) -> list[TrackJob]:
     """Makes a job for each planned track, with the loudness that all can reach if levels are to be even."""
-    last_number = max((pin.number for pin in state.picks.released), default=0)
+    last_number = state.picks.last_number
     jobs = []
     for planned in plan.tracks:
         track = state.track(planned.id)
