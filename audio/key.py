@@ -35,7 +35,7 @@ CLEAR_THIRD = 0.15
 
 def fitting_keys(features: Features) -> tuple[str, ...]:
     """Returns the best key and any that fit nearly as well, best first; none if there is no clear pitch."""
-    profile = _pitch_profile(features)
+    profile = pitch_profile(features)
     if profile.std() <= LEAST_SPREAD * profile.mean() * (1 + 1 / features.seconds):
         return ()
     fits = {
@@ -59,7 +59,8 @@ def key_name(fitting: tuple[str, ...]) -> str:
     return f"{tonic} major or minor" if both else fitting[0]
 
 
-def _pitch_profile(features: Features) -> Curve:
+def pitch_profile(features: Features) -> Curve:
+    """Measures how much each of the twelve pitch classes is played, from C."""
     peaks = standing_out(features.pitches)
     played = peaks.copy()
     for semitones, share in OVERTONES.items():

@@ -95,6 +95,7 @@ class Cut:
     `dc_offsets`, one for each channel, are first taken off the take. The `tail_frames` that follow
     `end_frame` are added onto the loop's start. Last, the loop's final `turn_frames` move to its front:
     a rotation, which plays round the same. A start below 0 is a whole take that is rotated by so much.
+    A stinger is transposed by `semitones`.
     """
 
     start_frame: int
@@ -104,6 +105,7 @@ class Cut:
     dc_offsets: tuple[float, ...] = ()
     tail_frames: int = 0
     turn_frames: int = 0
+    semitones: int = 0
 
     @property
     def frames(self) -> int:

@@ -7,6 +7,7 @@ from functools import cached_property
 from audio.clip import Clip
 from audio.loudness import Level, measure_before_gain, true_peak_dbtp
 from audio.records import NO_HINTS, Hints
+from cutter.parts.full import find_full
 from cutter.parts.intro_and_ending import find_parts, render_ending, render_intro
 from cutter.parts.records import Parts
 from cutter.parts.stinger import render_stinger
@@ -14,7 +15,6 @@ from cutter.records import Cut
 from cutter.render import render_loop
 from delivery.calm import calm_ending, calm_intro, calm_loop
 from delivery.conform import mixed_down, resample_ending, resample_intro, resample_loop
-from cutter.parts.full import find_full
 from delivery.roles import CALM, ENDING, FULL, INTRO, LOOP, MIX, REST, ROLES, STINGER
 
 

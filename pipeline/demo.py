@@ -44,7 +44,18 @@ TRACKS = (
     DemoTrack(Track("menu", "Lantern Waltz", bpm=108, key="F major", metre="3/4"), "piano", 5),
     DemoTrack(Track("town", "Market Morning", bpm=104, key="G major", metre="4/4"), "folk", 7),
     DemoTrack(
-        Track("battle", "Crossed Blades", bpm=144, key="E minor", metre="4/4", intro=True), "battle", 4
+        Track(
+            "battle",
+            "Crossed Blades",
+            bpm=144,
+            key="E minor",
+            metre="4/4",
+            intro=True,
+            ending=True,
+            calm=True,
+        ),
+        "battle",
+        4,
     ),
     DemoTrack(Track("arcade", "Extra Life", bpm=132, key="C major", metre="4/4"), "chiptune", 0),
     DemoTrack(Track("cave", "Still Water", key="D minor"), "ambient", 2),

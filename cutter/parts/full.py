@@ -2,8 +2,8 @@
 
 from audio.clip import Clip
 from cutter.parts.intro_and_ending import CLOSING_S, FADE_OUT_S, TRIMMED_LEAD_S
-from cutter.records import Cut
 from cutter.parts.sounding import Sounding
+from cutter.records import Cut
 
 
 def find_full(take: Clip, loop_cut: Cut) -> Cut:

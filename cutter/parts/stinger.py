@@ -9,6 +9,7 @@ from checks.damage.content import require_sound
 from checks.verdict import Check
 from cutter.parts.intro_and_ending import CLOSING_S, fade_out
 from cutter.parts.sounding import BLOCK_S, Sounding
+from cutter.parts.transpose import semitones_to_fit, transposed
 from cutter.records import Cut, CutChoices, ScoredCut
 from cutter.render import without_offset
 from cutter.take import block_means, dc_offsets
@@ -28,14 +29,19 @@ TAIL_FADE_S = 0.1
 FADE_OUT_S = 1.0
 
 
-def choose_stinger(take: Clip, *, fixed: Cut | None = None) -> CutChoices:
+def choose_stinger(take: Clip, *, fixed: Cut | None = None, played_over: Clip | None = None) -> CutChoices:
     """Finds a stinger's one cut. Its score is how far the music dies away by itself: 0 is stopped dead."""
     sounding = Sounding(take)
     if not fixed:
         require_sound(take)
     cut = fixed or replace(_trimmed(sounding), dc_offsets=dc_offsets(block_means(take.samples)))
+    if played_over and not fixed:
+        cut = replace(cut, semitones=semitones_to_fit(render_stinger(take, cut), played_over))
+    notes = (f"It was transposed by {cut.semitones:+} semitones, to fit the loop that it matches.",) * bool(
+        cut.semitones
+    )
     score = float(np.clip(sounding.before_db(cut.end_frame) / ATTACK_DB, 0, 1))
-    return CutChoices((ScoredCut(cut, round(score, 3), None, Check("not_applicable")),), 1, ())
+    return CutChoices((ScoredCut(cut, round(score, 3), None, Check("not_applicable"), notes),), 1, ())
 
 
 def render_stinger(take: Clip, cut: Cut) -> Clip:
@@ -53,7 +59,7 @@ def render_stinger(take: Clip, cut: Cut) -> Clip:
     samples = without_offset(own, cut.dc_offsets).samples
     fade_out(samples[:, ::-1], opening)
     fade_out(samples, cut.fade_frames)
-    return Clip(samples, take.rate)
+    return transposed(Clip(samples, take.rate), cut.semitones)
 
 
 def _trimmed(sounding: Sounding) -> Cut:

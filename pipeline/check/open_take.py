@@ -49,10 +49,15 @@ class OpenTake:
         steering: Steering | None = None,
         avoid_s: Stretches = (),
         count: int = 1,
+        played_over: Path | None = None,
     ) -> CutChoices:
-        """Ranks enough cuts to finish `count` loops from. A `fixed` cut is the only one."""
+        """Ranks enough cuts to finish `count` loops from. A `fixed` cut is the only one.
+
+        A stinger is fitted to the notes of the loop that it is `played_over`.
+        """
         if self.settings.is_stinger:
-            return choose_stinger(self.recording.clip, fixed=fixed)
+            loop = decode(played_over).clip if played_over else None
+            return choose_stinger(self.recording.clip, fixed=fixed, played_over=loop)
         return choose_cuts(
             self._analysis,
             self.settings.lengths,

@@ -57,15 +57,25 @@ def check_pack(
                 unfinished[state.track.id] += len(takes)
             return
 
+    def go_on(track_id: str) -> None:
+        """A track that matches another waits until that one has settled its pick."""
+        ask(tracks[track_id])
+        for track in pack.tracks if not unfinished[track_id] else ():
+            if track.match == track_id:
+                tracks[track.id] = reading.track_state(track)
+                go_on(track.id)
+
     try:
-        for track_id in tracks.keys() if track_ids is None else track_ids:
-            ask(tracks[track_id])
+        wanted = tracks.keys() if track_ids is None else track_ids
+        for track_id in wanted:
+            if tracks[track_id].track.match not in wanted:
+                go_on(track_id)
         for (_, (take, _)), is_whole in workers.drain("Checking", _do, waiting):
             reading.arriving.update([] if is_whole else [take.path])
             unfinished[track_id := take.path.parent.name] -= 1
             if not unfinished[track_id]:
                 tracks[track_id] = reading.track_state(tracks[track_id].track)
-                ask(tracks[track_id])
+                go_on(track_id)
         # A stop leaves tracks with some of their jobs done.
         tracks |= {track_id: reading.track_state(tracks[track_id].track) for track_id in +unfinished}
     finally:

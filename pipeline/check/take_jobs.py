@@ -9,7 +9,7 @@ from cutter.records import Cut, Steering
 from delivery.best_loop import Loop
 from pipeline.check.open_take import OpenTake
 from pipeline.check.take_media import write_take_media
-from pipeline.pack.results import TakeResult, result_key, store
+from pipeline.pack.results import TakeResult, store
 from pipeline.pack.settings.config import TrackSettings
 from pipeline.pack.state import TakeJob, TakeState
 from pipeline.pack.stems import stems_of
@@ -25,16 +25,17 @@ def search_take(job: TakeJob) -> bool:
 
 def cut_take(job: TakeJob, *, finish: bool = True) -> bool:
     """Stores the take's best loop, or why it has none. It gives False if the take changed meanwhile."""
-    take, origin, key = job[0], Origin(), key_of(job)
+    take, origin = job[0], Origin()
     try:
         origin = (opened := open_take(job)).origin
-        choices = take.choices or opened.choices(fixed=take.fixed_cut)
+        played_over = take.matched.files.loop if take.matched else None
+        choices = take.choices or opened.choices(fixed=take.fixed_cut, played_over=played_over)
         if finish:
             result = keep(job, opened, next(opened.loops(choices)))
         else:
-            result = TakeResult(key, origin, choices=choices)
+            result = TakeResult(take.key, origin, choices=choices)
     except AudioError as error:
-        result = TakeResult(key, origin, str(error), was_held=take.fixed_cut is not None)
+        result = TakeResult(take.key, origin, str(error), was_held=take.fixed_cut is not None)
     if not take.path.exists() or sha256_of(take.path) != take.sha256:
         return False
     store(take.files.result, result)
@@ -44,7 +45,7 @@ def cut_take(job: TakeJob, *, finish: bool = True) -> bool:
 def draft_take(take: TakeState, settings: TrackSettings, steering: Steering | None) -> TakeResult:
     """Writes the loop of the take's fixed cut, or else of a steered one, and gives its record unstored."""
     try:
-        opened = _last_opened(take.path, key_of((take, settings)), settings, take.generated)
+        opened = _last_opened(take.path, take.key, settings, take.generated)
         loop = next(opened.loops(opened.choices(fixed=take.fixed_cut, steering=steering)))
     except AudioError as error:
         raise LoopkilnError(f"{take.name} cannot be cut there: {error}") from error
@@ -64,12 +65,6 @@ def open_take(job: TakeJob) -> OpenTake:
     return OpenTake(take.path, settings, stems_of(take.path), is_generated=take.generated)
 
 
-def key_of(job: TakeJob) -> str:
-    """Gives the key under which the job's result is stored."""
-    take, settings = job
-    return result_key(take.sha256, take.stems, settings)
-
-
 def keep(job: TakeJob, opened: OpenTake, loop: Loop) -> TakeResult:
     """Writes the loop's files into loops/, and gives the record that names them."""
     take, (main, *others) = job[0], loop.files
@@ -82,7 +77,7 @@ def keep(job: TakeJob, opened: OpenTake, loop: Loop) -> TakeResult:
             path.unlink(missing_ok=True)
     write_take_media(take.files, opened.recording.clip, main.encoding.clip)
     return TakeResult(
-        key_of(job),
+        take.key,
         opened.origin,
         loop=loop.result,
         loop_sha256=hashlib.sha256(main.encoding.data).hexdigest(),

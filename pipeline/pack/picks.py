@@ -173,11 +173,6 @@ class Picks:
     tracks: dict[str, TrackRecord] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def released(self) -> list[Pin]:
-        """Every track's pin."""
-        return [pin for record in self.tracks.values() if (pin := record.decisions.released)]
-
     def of(self, track_id: str) -> TrackRecord:
         """That track's record, which is empty if nothing is known of it."""
         return self.tracks.get(track_id, TrackRecord())

@@ -1,7 +1,6 @@
 """What `check` keeps in loops/ for each take. All of it can be rebuilt."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -113,9 +112,9 @@ def cut_settings(settings: TrackSettings) -> str:
     return " ".join(f"{value or 0:g}" for value in values)
 
 
-def result_key(take_sha256: str | None, stems: Mapping[str, str], settings: TrackSettings) -> str:
-    """Hashes all that a take's stored result hangs on."""
-    return hashlib.sha256(msgspec.json.encode((take_sha256, stems, settings, ANALYSIS_VERSION))).hexdigest()
+def result_key(settings: TrackSettings, *audio_sha256: object) -> str:
+    """Hashes all that a take's stored result hangs on: the settings, and the audio that it is made from."""
+    return hashlib.sha256(msgspec.json.encode((audio_sha256, settings, ANALYSIS_VERSION))).hexdigest()
 
 
 def load(path: Path, kind: type[Record]) -> Record | None:

@@ -9,6 +9,7 @@ from checks.verdict import Check, blocking
 from cutter.records import Cut, CutChoices, CutResult
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
+from pipeline.pack.likeness import unlikeness
 from pipeline.pack.picks import Choice, Decisions, Listened, Picks, Pin
 from pipeline.pack.results import LoopFiles, TakeResult
 from pipeline.pack.settings.config import Track, TrackSettings
@@ -30,6 +31,7 @@ class TakeState:
 
     `result` and `voice` are None unless they are current, and `pin` is set only on the released loop.
     `fixed_cut` is a cut that was steered, released or approved, and so is not searched for again.
+    `stems` are hashes by name, and `key` is its result's. `matched` is the pick of the track that it matches.
     """
 
     path: Path
@@ -50,6 +52,8 @@ class TakeState:
     stale: bool = False
     damaged: bool = False
     stems: dict[str, str] = field(default_factory=dict)
+    key: str = ""
+    matched: "TakeState | None" = None
 
     @property
     def name(self) -> str:
@@ -328,4 +332,6 @@ class PackState:
 def rank(take: TakeState) -> tuple[bool, float, bool]:
     """The pick rule's order, for a stable sort of takes that are listed first to last."""
     score = take.loop.wrap_score if take.loop else take.choices.highest_score if take.choices else -1
+    if take.loop and take.matched and take.matched.loop:
+        score -= unlikeness(take.loop.report, take.matched.loop.report)
     return not take.competes, -round(score, 3), take.origin.variant == "revised"

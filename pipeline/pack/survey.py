@@ -55,8 +55,9 @@ class Survey:
     def track_state(self, track: Track) -> TrackState:
         """Reads one track's stored results, as they are now."""
         decisions = self.picks.of(track.id).decisions
+        matched = self.track_state(self.pack.track(track.match)).pick if track.match else None
         paths = (path for path in self.paths[track.id] if path not in self.arriving)
-        takes = sorted((self._take_state(track, decisions, path) for path in paths), key=rank)
+        takes = sorted((self._take_state(track, decisions, path, matched) for path in paths), key=rank)
         lost = tuple(
             name.partition("/")[2]
             for name, take in self.by_name.items()
@@ -66,7 +67,9 @@ class Survey:
         )
         return TrackState(track, tuple(takes), decisions, lost)
 
-    def _take_state(self, track: Track, decisions: Decisions, path: Path) -> TakeState:
+    def _take_state(
+        self, track: Track, decisions: Decisions, path: Path, matched: TakeState | None
+    ) -> TakeState:
         pin, config = decisions.released, self.pack.config
         sha256, files = self.hashes.of(path), LoopFiles(self.pack.loops / track.id, name_as_text(path))
         settings = config.settings_of(track)
@@ -80,9 +83,10 @@ class Survey:
         fixed_cut = steered or (pin.cut if pin else approved)
 
         stems = {name: self.hashes.of(stem) or "" for name, stem in stems_of(path).items()}
+        key = result_key(settings, sha256, stems, matched.loop_sha256 if matched and track.is_stinger else "")
         result = load(files.result, TakeResult)
         if result and not (
-            result.key == result_key(sha256, stems, settings)
+            result.key == key
             and (
                 result.loop.cut == fixed_cut
                 if fixed_cut and result.loop
@@ -116,6 +120,8 @@ class Survey:
             rejected=decisions.rejects(sha256),
             generated=stored is not None,
             stems=stems,
+            key=key,
+            matched=matched,
             stale=bool(stored and self._is_stale(stored, track)),
             damaged=stored is None and f"{track.id}/{path.name}" in self.by_name,
         )
