@@ -126,7 +126,7 @@ def test_a_louder_file_with_its_hash_updated(kind, unpacked, tmp_path):
     manifest, path = read_manifest(folder), folder / f"{TOWN}.{kind}"
     louder, tags = decode(path).clip.with_gain(0.2), manifest.about.tags_for("Town")
     (town, *_), format = manifest.tracks, FORMATS[kind]
-    data = format.encode([louder], town.delivery.settings_for(kind)[0])
+    data = format.encode([louder], 0, town.delivery.settings_for(kind)[0])
     path.write_bytes(format.labelled(data, label_for(tags, town.main.loop, town.bar_pulse)))
     edit_manifest(folder, lambda manifest: None)
     faults = faults_of(folder)
@@ -211,7 +211,7 @@ def test_a_huge_member_is_not_unpacked(ogg, tmp_path, header_lies):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(format=3), "needs a newer loopkiln"),
+        (lambda manifest: manifest.update(format=99), "needs a newer loopkiln"),
         (lambda manifest: manifest.update(tracks=[]), "damaged"),
         (lambda manifest: manifest["tracks"][0]["files"][0]["measured"].update(rate=0), "damaged"),
         (lambda manifest: manifest["tracks"][0]["pulse"].update(beats_per_bar=0), "damaged"),
