@@ -46,7 +46,7 @@ FILE_FACTS: dict[str, Callable[[ReleasedTrack, AudioFile], float | None]] = {
     "godot_offset": lambda track, file: (
         godot_offset_s(file.loop.start_frame, file.measured.rate) if file.loop else None
     ),
-    "semitones": lambda track, file: abs(track.semitones),
+    "semitones": lambda track, file: abs(track.cut.semitones),
     "no_pulse": lambda track, file: None if track.pulse else 1,
     "listened": lambda track, file: track.cut_loop.listened or None,
 }

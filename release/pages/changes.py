@@ -16,7 +16,7 @@ NEWS: dict[str, Differs] = {
     "A stinger, which plays once, replaces the loop of": lambda old, new: new.is_stinger > old.is_stinger,
     "A loop replaces the stinger of": lambda old, new: new.is_stinger < old.is_stinger,
     "New music for": lambda old, new: old.take_sha256 != new.take_sha256,
-    "A new pitch for": lambda old, new: old.semitones != new.semitones,
+    "A new pitch for": lambda old, new: old.cut.semitones != new.cut.semitones,
     "A new start or end for": lambda old, new: new.is_stinger and old.audio != new.audio,
     "New loop points for": lambda old, new: old.audio != new.audio,
     "New loudness for": lambda old, new: abs(old.main.measured.lufs - new.main.measured.lufs) > AUDIBLE_DB,

@@ -86,9 +86,11 @@ def _music(figures: Figures) -> Iterator[Point]:
             yield with_article(part).capitalize(), f"{details}."
     if figures.count("files", role=STINGER):
         details = f"{figures.span('seconds', role=STINGER, digits=1)} seconds long, to play once."
-        for track in (track for track in tracks if track.semitones):
+        for track in (track for track in tracks if track.cut.semitones):
             shift = figures.counted("semitones", "semitone", track=track.number)
-            details += f' "{track.title}" was transposed {"up" if track.semitones > 0 else "down"} {shift}.'
+            details += (
+                f' "{track.title}" was transposed {"up" if track.cut.semitones > 0 else "down"} {shift}.'
+            )
         yield f"{figures.counted('files count', ROLES[STINGER].words, role=STINGER)},", details
 
 

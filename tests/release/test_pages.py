@@ -171,7 +171,12 @@ def test_layers_whole_tracks_and_transposed_stingers_are_named(manifest):
         for f in town.files
     ]
     plain = with_parts(manifest)
-    layered = with_tracks(plain, {"files": (*plain.tracks[0].files, *layers)}, {}, {"semitones": -2})
+    layered = with_tracks(
+        plain,
+        {"files": (*plain.tracks[0].files, *layers)},
+        {},
+        {"cut": replace(plain.tracks[2].cut, semitones=-2)},
+    )
     listing = listing_of(layered)
     assert re.search(r'A calm layer\S* for "Town".*a filtered version.*not a new arrangement', listing)
     assert '**Stems** for "Town": bass and drums.' in listing
