@@ -7,7 +7,7 @@ Released texts are filled in for ever, so a name here keeps its meaning.
 import re
 from collections.abc import Callable, Sequence
 
-from delivery.engines.godot import godot_bpm, godot_offset_s
+from delivery.engines.godot_import import godot_bpm, godot_offset_s
 from delivery.formats import FORMATS
 from delivery.roles import MIX
 from release.manifest import AudioFile, Manifest, ReleasedTrack, Text

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
@@ -35,25 +36,27 @@ def ffmpeg():
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    return program("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
         pytest.skip("the shared recordings are not beside this checkout")
     return SHARED
 
 
-@pytest.fixture
-def browser(chromium):
+@contextmanager
+def running_chromium():
     from playwright.sync_api import sync_playwright
 
+    path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        launched = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield launched
         launched.close()
+
+
+@pytest.fixture
+def browser():
+    with running_chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

@@ -1,64 +1,81 @@
-"""Godot 4's `NAME.ogg.import`. Godot reads no loop tags, and looping is off without this file."""
+"""The set-up for Godot 4: a sidecar for each file, `music.tres`, and the `music.gd` that plays it."""
 
-import re
-import struct
+import json
+from collections.abc import Iterator
 
-from audio.records import Pulse
+from delivery.engines.godot_import import HEADS, SUFFIX, sidecar_text
+from delivery.engines.score import Engine, Score, ScoreFile, template
 
-# Its import dialog holds the tempo in hundredths, and would round a finer one up.
-BPM_STEPS = 100
-BPM_DIGITS = 2
-OFFSET_DIGITS = 7
-
-
-def godot_bpm(frames: int, rate: int, pulse: Pulse | None) -> float:
-    """Returns the tempo to tell Godot, or 0 with no pulse.
-
-    It is rounded down: Godot wraps after its count of beats, so a hair too high would wrap early and click.
-    """
-    if not pulse:
-        return 0.0
-    steps = pulse.beats * rate * 60 * BPM_STEPS // frames
-    # It works partly in single precision.
-    per_minute = _single(_single(pulse.beats * rate) * 60)
-    while steps and per_minute / max(steps / BPM_STEPS, _single(steps / BPM_STEPS)) < frames:
-        steps -= 1
-    return steps / BPM_STEPS
+SCRIPT_NAME = "music.gd"
+MOST_CLIPS = 63
+SILENT_DB = -120.0
+# From any clip to any other: on the next bar, to its start, and fading the old one out over a beat.
+ON_THE_BAR = 'Vector2i(-1, -1): {"from_time": 2, "to_time": 1, "fade_mode": 2, "fade_beats": 1.0}'
+# At the clip's end, with a crossfade of a fiftieth of a beat.
+AT_THE_END = '{"from_time": 3, "to_time": 1, "fade_mode": 3, "fade_beats": 0.02}'
 
 
-def godot_offset_s(start_frame: int, rate: int) -> float:
-    """Returns the loop's start in seconds, a quarter of a frame late since Godot truncates it to a frame."""
-    return round((start_frame + 0.25) / rate, OFFSET_DIGITS) if start_frame else 0
+def sidecars(score: Score) -> dict[str, str]:
+    """Returns the sidecar of each file that Godot can import, by name."""
+    return {
+        file.name + SUFFIX: sidecar_text(format, file.rate, file.loop, track.bars)
+        for track in score
+        for file in track.files
+        if (format := file.name.rpartition(".")[2]) in HEADS
+    }
 
 
-def godot_sidecar(
-    bpm: object = 0.0,
-    beats: object = 0,
-    beats_per_bar: object = 4,
-    *,
-    offset_s: object = 0,
-    loops: bool = True,
-) -> str:
-    """Returns the text of an Ogg's import file. With no beat count, Godot wraps at the file's end."""
-    return (
-        '[remap]\n\nimporter="oggvorbisstr"\ntype="AudioStreamOggVorbis"\n\n'
-        f"[params]\n\nloop={str(loops).lower()}\nloop_offset={offset_s}\n"
-        f"bpm={bpm}\nbeat_count={beats}\nbar_beats={beats_per_bar}\n"
-    )
+def _set_up(score: Score) -> dict[str, str]:
+    """Tracks that do not fit in music.tres go in music_2.tres, and so on."""
+    most = MOST_CLIPS // (2 if any(track.ending for track in score) else 1)
+    shares = [score[first : first + most] for first in range(0, len(score), most)]
+    names = ["music.tres", *(f"music_{number + 1}.tres" for number in range(1, len(shares))), ""]
+    streams = {
+        names[n]: "\n".join(_interactive(share, names[n + 1])) + "\n" for n, share in enumerate(shares)
+    }
+    return sidecars(score) | streams | {SCRIPT_NAME: template(SCRIPT_NAME)}
 
 
-def is_untouched(sidecar: bytes) -> bool:
-    """Tells whether Godot has yet to add its id to an import file, which projects then refer to."""
-    return (
-        len({re.sub(rb"[\d.]+|true|false", b"", text) for text in (sidecar, godot_sidecar().encode())}) == 1
-    )
+def _interactive(score: Score, more: str) -> Iterator[str]:
+    """The lines of an interactive stream. music.gd reads its metadata."""
+    clips = {
+        name: files
+        for track in score
+        for name, files in ((track.id, track.played), (f"{track.id} ending", track.ending))
+        if files
+    }
+    number = {name: index for index, name in enumerate(clips)}
+    yield '[gd_resource type="AudioStreamInteractive" format=3]\n'
+    for index, files in enumerate(clips.values()):
+        for layer, file in enumerate(files):
+            yield f'[ext_resource type="AudioStream" path="{file.name}" id="{index}_{layer}"]'
+    for index, files in enumerate(clips.values()):
+        yield from _synchronized(index, files)
+    yield f"\n[resource]\nclip_count = {len(clips)}"
+    for name, index in number.items():
+        yield f'clip_{index}/name = &{json.dumps(name)}\nclip_{index}/stream = SubResource("{index}")'
+    endings = (f"Vector2i({(n := number[t.id])}, {n + 1}): {AT_THE_END},\n" for t in score if t.ending)
+    yield f"_transitions = {{\n{''.join(endings)}{ON_THE_BAR}\n}}"
+    yield f'metadata/more = "{more}"\nmetadata/tracks = {{'
+    for track in score:
+        (start_s, end_s), index = track.loop_s or (0.0, 0.0), number[track.id]
+        ending = f'SubResource("{index + 1}")' if track.ending else "null"
+        facts = {"loop_start_s": start_s, "loop_s": end_s - start_s, "bar_s": track.bar_s or 0.0}
+        plain = json.dumps(facts | {"layers": [file.layer for file in track.played]})
+        yield f'{json.dumps(track.id)}: {{"music": SubResource("{index}"), "ending": {ending}, {plain[1:]},'
+    yield "}"
 
 
-def renewed(sidecar: bytes, new: str) -> bytes:
-    """Returns an import file with the settings of `new`, and all that Godot has put above them."""
-    head, heading, _ = sidecar.partition(b"[params]")
-    return head + heading + new.partition("[params]")[2].encode() if heading else new.encode()
+def _synchronized(clip: int, files: list[ScoreFile]) -> Iterator[str]:
+    yield f'\n[sub_resource type="AudioStreamSynchronized" id="{clip}"]\nstream_count = {len(files)}'
+    for layer in range(len(files)):
+        yield f'stream_{layer}/stream = ExtResource("{clip}_{layer}")'
+        yield f"stream_{layer}/volume = {SILENT_DB if layer else 0.0}"
 
 
-def _single(value: float) -> float:
-    return float(struct.unpack("f", struct.pack("f", value))[0])
+ENGINE = Engine(
+    "project.godot",
+    tuple(HEADS),
+    _set_up,
+    'add music.gd under Project Settings > Globals > Autoload, and call Music.play("{id}")',
+)

@@ -68,7 +68,7 @@ HEADINGS = {"intro": "Parts and layers, which all share one gain", "lufs": "Deli
 @click.option(
     "--even-levels", is_flag=True, help="Bring all down to the loudness that the quietest can reach."
 )
-@click.option("--godot", is_flag=True, help="Write Ogg, with Godot 4 .import files that turn looping on.")
+@click.option("--godot", is_flag=True, help="Write Godot 4 .import files, and Ogg unless --format is wav.")
 @click.option("--force", is_flag=True, help="Replace other files of the same name, but never a take.")
 @jobs_option
 @json_option

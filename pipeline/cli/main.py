@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "check",
     "review": "review",
     "pick": "pick",
+    "export": "export",
     "calibrate": "calibrate",
     "release": "release",
     "listing": "release",

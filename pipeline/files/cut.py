@@ -11,7 +11,7 @@ from audio.containers.label import Label, label_for
 from audio.loudness import Level
 from checks.verdict import whole_bars
 from delivery.best_loop import Loop
-from delivery.engines.godot import godot_bpm, godot_offset_s, godot_sidecar, is_untouched, renewed
+from delivery.engines.godot_import import HEADS, is_untouched, renewed, sidecar_text
 from delivery.formats import FORMATS
 from delivery.levels import even_lufs
 from delivery.roles import CALM, MIX, ROLES
@@ -72,8 +72,7 @@ def _write(order: CutOrder, target: Target, take: OpenTake, loop: Loop, rank: in
         mark = target.mark + STEM_MARK * (encoding.layer not in (MIX, CALM))
         label = label_for(replace(tags, software=mark), encoding.loop, whole_bars(finished[0].report))
         write_atomically(path, FORMATS[encoding.format].labelled(encoding.data, label), durable=False)
-        if encoding.format == "ogg":
-            _write_sidecar(sidecar_of(path), label, file.report.rate, order.for_godot)
+        _write_sidecar(sidecar_of(path), encoding.format, label, file.report.rate, order.for_godot)
         files.append(WrittenFile(path, file.role, encoding.layer, encoding.loop, file.report))
     main, notes = finished[0], (*loop.result.notes, *loop.arrangement.notes(order.roles))
     # Each part is reported with its own file.
@@ -101,14 +100,9 @@ def _remove_leftovers(order: CutOrder, target: Target, written: set[Path]) -> No
                 sidecar.unlink()
 
 
-def _write_sidecar(path: Path, label: Label, rate: int, is_asked: bool) -> None:
+def _write_sidecar(path: Path, format: str, label: Label, rate: int, is_asked: bool) -> None:
     """An earlier one is renewed even unasked: its beat count would make Godot wrap the new loop early."""
-    loop, pulse = label.loop, label.pulse
-    if path.is_file() or (is_asked and loop):
-        beats = (
-            (godot_bpm(loop.frames, rate, pulse), pulse.beats, pulse.beats_per_bar) if loop and pulse else ()
-        )
-        text = godot_sidecar(
-            *beats, offset_s=godot_offset_s(loop.start_frame if loop else 0, rate), loops=bool(loop)
-        )
+    # Godot plays an Ogg once unless it is told otherwise, but would recompress any WAV.
+    if format in HEADS and (path.is_file() or (is_asked and (label.loop or FORMATS[format].is_lossless))):
+        text = sidecar_text(format, rate, label.loop, label.pulse)
         write_atomically(path, renewed(path.read_bytes() if path.is_file() else b"", text), durable=False)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from audio.containers.label import Tags, one_line
-from delivery.engines.godot import is_untouched
+from delivery.engines.godot_import import is_untouched
 from pipeline.files.sources import expand, size_of
 from pipeline.pack.stems import STEMS_SUFFIX
 from pipeline.pack.take_tags import origin_comment

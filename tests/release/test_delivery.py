@@ -101,7 +101,7 @@ def test_engines_are_told_the_points(whole):
     godot = dict(line.split("=") for line in texts[f"{file.name}.import"].splitlines() if "=" in line)
     assert int(float(godot["loop_offset"]) * 24_000) == file.loop.start_frame
     assert godot["beat_count"] == "0", "Godot counts beats from the file's start, and would wrap early"
-    assert "bpm=150.00\nbeat_count=32\n" in texts[f"{track.stem}.ogg.import"]
+    assert "bpm=150.0\nbeat_count=32\n" in texts[f"{track.stem}.ogg.import"]
     rows = {row["role"]: row for row in csv.DictReader(io.StringIO(texts["tracks.csv"].lstrip("\ufeff")))}
     assert rows["with_intro"]["loop_start_frame"] == rows["intro"]["frames"] == str(file.loop.start_frame)
     assert (rows["ending"]["loop_end_frame"], rows["loop"]["title"]) == ("", "'=1+1")

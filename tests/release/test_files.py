@@ -23,7 +23,6 @@ from checks.verdict import Check, KeyEstimate, LoopReport, whole_bars
 from cutter.records import Cut
 from delivery.arrangement import Arrangement
 from delivery.conform import mixed_down, resample_loop
-from delivery.engines.godot import godot_bpm, godot_offset_s, godot_sidecar
 from delivery.finish import Settled, finish
 from delivery.formats import FORMATS
 from delivery.settings import Delivery
@@ -135,24 +134,6 @@ def test_rpg_makers_byte_scan_reads_the_loop_whatever_the_title(title):
     packet = ogg[ogg.index(b"\x03vorbis") : ogg.index(b"\x05vorbis")]
     assert re.findall(rb"LOOP(?:START|LENGTH)=(\d+)", packet) == [b"0", b"60001"]
     assert packet.index(b"LOOPLENGTH") < 200
-
-
-@given(st.integers(48_000, 6_000_000), st.integers(1, 400), st.sampled_from([44_100, 48_000]))
-@example(768_000, 32, 48_000)
-@example(22_050 * 103, 103, 44_100)
-def test_godot_never_wraps_early(frames, beats, rate):
-    bpm = godot_bpm(frames, rate, Pulse(0, beats, 4))
-    assert bpm == round(bpm, 2) == pytest.approx(beats * rate * 60 / frames, abs=0.011, rel=1e-6)
-    assert int(float(np.float32(beats) * np.float32(rate) * np.float32(60)) / bpm) >= frames
-
-
-@given(st.integers(0, 20_000_000), st.sampled_from([22_050, 44_100, 48_000, 192_000]))
-def test_godot_seeks_to_the_loops_own_frame(start, rate):
-    assert int(godot_offset_s(start, rate) * rate) == start
-
-
-def test_godot_gets_no_beat_count_without_a_pulse():
-    assert "loop=true\nloop_offset=0\nbpm=0.0\nbeat_count=0\n" in godot_sidecar()
 
 
 @given(st.sampled_from([8_000, 22_050, 44_100, 44_101, 96_000, 192_000]), st.floats(1, 2))

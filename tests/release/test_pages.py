@@ -19,6 +19,8 @@ from release.origin import OWN_WORK, Origin
 from release.pages.changes import describe_changes
 from release.pages.convert import as_html, as_safe_markdown, as_text
 from release.pages.documents import listing_documents, zip_documents
+from release.pages.engine_files import engine_files
+from release.pages.figures import Figures
 from release.pages.markup import heading, page, paragraph, points, table
 from release.pages.measurements import buyers_are_told
 from release.pages.named_values import VALUES, unmeasured_values
@@ -105,11 +107,11 @@ def test_no_measured_figure_is_untied(manifest):
     manifest = with_about(manifest, description=" ".join(f"{{{name}}}" for name in VALUES))
     texts = [*listing_documents(manifest).items()]
     texts += [pair for kind in manifest.formats for pair in zip_documents(manifest.for_zip(kind)).items()]
-    # Names, and the fixed values of a Godot file.
+    # Programs read these, and tests/engines holds them to the audio.
+    programs = {name for kind in manifest.formats for name in engine_files(Figures(manifest.for_zip(kind)))}
     names = r"\d\d_\w+|\w+\.zip|Godot 4|CC.BY.4\.0|\S+/4\.0/\S*|Attribution\s4\.0|</?h\d>|cellpadding=.4"
-    for name, text in texts:
-        fixed = r"|loop_offset=0|bpm=0.0|beat_count=0|bar_beats=4" * name.endswith(".import")
-        words = re.sub(names + fixed, "", REFERENCE.sub("", "\n".join(text)))
+    for name, text in (pair for pair in texts if pair[0] not in programs):
+        words = re.sub(names, "", REFERENCE.sub("", "\n".join(text)))
         assert not re.findall(r".*(?:\d|[A-G] m(?:aj|in)or).*", words), name
 
 

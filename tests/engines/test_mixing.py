@@ -1,0 +1,222 @@
+"""What Godot, Chromium and Firefox mix from an export and from an unzipped release, against the files."""
+
+import shutil
+import zipfile
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.conftest import running_chromium
+from tests.engines.comparing import BAR_LINE_S, SAME, error, found, frames
+from tests.engines.game_pack import BPM
+from tests.engines.players import (
+    PROJECT,
+    RATE,
+    mixed_by_browser,
+    mixed_by_godot,
+    mixed_from_stream,
+    run_godot,
+)
+from tests.packs import run
+
+pytestmark = pytest.mark.engine
+
+REPEATS = 20
+FADE_OUT_S, CROSSFADE_S, DUCKED = 0.25, 2, 0.3
+
+
+@dataclass
+class Track:
+    """The left channel of a track's files, in one layer."""
+
+    intro: np.ndarray
+    loop: np.ndarray
+    ending: np.ndarray
+    bar_s: float
+
+    @property
+    def intro_s(self):
+        return len(self.intro) / RATE
+
+    @property
+    def loop_s(self):
+        return len(self.loop) / RATE
+
+    def played(self, rounds=3):
+        return np.concatenate([self.intro, *[self.loop] * rounds])
+
+
+def read_track(folder, name, layer=""):
+    """From the audio files and the tempo that was synthesised, and from nothing that a set-up reads."""
+
+    def left(suffix):
+        paths = folder.glob(f"*{name}*{suffix}.ogg")
+        path = min((p for p in paths if layer in p.name), key=lambda p: len(p.name), default=None)
+        return soundfile.read(path, dtype="float32")[0][:, 0] if path else np.zeros(0)
+
+    loop, with_intro = left(""), left("_with_intro")
+    bars = round(len(loop) / RATE * BPM.get(name, 240) / 240)
+    intro, loop = np.split(with_intro, [-len(loop)]) if len(with_intro) else (loop[:0], loop)
+    return Track(intro, loop, left("_ending"), len(loop) / RATE / bars)
+
+
+@pytest.fixture(scope="module", params=["export", "release"])
+def project(request, game_pack, tmp_path_factory):
+    """A game with the music in its folder `music`, for Godot and for the web."""
+    root = tmp_path_factory.mktemp(request.param)
+    pack, game = shutil.copytree(game_pack, root / "pack"), root / "game"
+    game.mkdir()
+    (game / "project.godot").write_text(PROJECT)
+    if request.param == "export":
+        assert run("export", pack, game / "music", "--jobs", 1).exit_code == 0
+        assert run("export", pack, game / "web" / "music", "--engine", "web", "--jobs", 1).exit_code == 0
+        shutil.move(game / "web", root / "site")
+    else:
+        assert run("release", pack, "--no-preview", "--jobs", 1).exit_code == 0
+        for folder in (game, root / "site"):
+            zipfile.ZipFile(next(pack.glob("release/v1/*_ogg.zip"))).extractall(folder / "music")
+    before = {path.name for path in game.rglob("*")}
+    run_godot(game, "--headless", "--import")
+    assert {path.name for path in (game / "music").iterdir()} - before == {"music.gd.uid"}
+    return game
+
+
+@pytest.fixture(scope="module")
+def tracks(project):
+    found = {name: read_track(project / "music", name) for name in ("town", "battle", "cave", "win")}
+    return found | {"calm": read_track(project / "music", "town", "")}
+
+
+def scenes(tracks):
+    """Each is its calls, of which the last stops the music."""
+    town, battle = tracks["town"], tracks["battle"]
+    second_round_s = town.intro_s + town.loop_s
+    return {
+        "repeats": [
+            (0, "setIntensity", 0.5),
+            (0, "play", "town"),
+            (second_round_s + REPEATS * town.loop_s + 1, "stop"),
+        ],
+        "change": [
+            (0, "play", "town"),
+            (at := second_round_s + 0.4 * town.bar_s, "play", "battle"),
+            (at + 4, "stop"),
+        ],
+        "change in the intro": [
+            (0, "play", "town"),
+            (at := town.intro_s - 1.6 * town.bar_s, "play", "battle"),
+            (at + 4, "stop"),
+        ],
+        "called off": [
+            (0, "play", "battle"),
+            (1.1 * battle.bar_s, "play", "town"),
+            (1.4 * battle.bar_s, "play", "battle"),
+            (2.1 * battle.bar_s, "finish"),
+            (2.4 * battle.bar_s, "play", "battle"),
+            (7, "stop"),
+        ],
+        "no pulse": [(0, "play", "cave"), (2, "play", "battle"), (6, "stop")],
+        "ending": [
+            (0, "play", "town"),
+            (1, "finish"),
+            (second_round_s + len(town.ending) / RATE + 2, "stop"),
+        ],
+        "no ending": [(0, "play", "battle"), (1.4 * battle.bar_s, "finish"), (7, "stop")],
+        "stinger": [(0, "play", "battle"), (1, "stinger", "win"), (7, "stop")],
+        "intensity": [(0, "play", "town"), (1, "setIntensity", 0), (5, "stop")],
+    }
+
+
+@pytest.fixture(scope="module", params=["godot", "chromium", "firefox"])
+def mixed(request, project, tracks):
+    """What was mixed in each scene, from its first sample to a second after the call to stop."""
+    calls, spans, at = [], {}, 0
+    for name, scene in scenes(tracks).items():
+        calls += [(at + seconds, *call) for seconds, *call in scene]
+        first = next(tracks[call[2]] for call in scene if call[1] == "play")
+        spans[name], at = (at, calls[-1][0] + 1, first), calls[-1][0] + 1.5
+        calls.append((at - 0.3, "setIntensity", 1))
+    calls.append((at, "stop"))
+    if request.param == "godot":
+        whole = mixed_by_godot(project, calls)
+    elif request.param == "firefox":
+        whole = mixed_by_browser(request.getfixturevalue("firefox"), project.parent / "site", calls)
+    else:
+        with running_chromium() as browser:
+            whole = mixed_by_browser(browser.new_page(), project.parent / "site", calls)
+    return {
+        name: whole[found(whole, first.played(1)[:RATE], start_s + 0.15) : frames(end_s)]
+        for name, (start_s, end_s, first) in spans.items()
+    }
+
+
+def test_an_intro_plays_once_and_the_layers_repeat_to_the_frame(mixed, tracks):
+    blend = (tracks["town"].played(REPEATS + 1) + tracks["calm"].played(REPEATS + 1)) / 2
+    assert error(mixed["repeats"], blend) < SAME
+
+
+@pytest.mark.parametrize("scene", ["change", "change in the intro"])
+def test_a_change_comes_on_the_next_bar_line(mixed, tracks, scene):
+    town, battle = tracks["town"], tracks["battle"].loop[: 2 * RATE]
+    line_s = town.intro_s + (town.loop_s + town.bar_s if scene == "change" else -town.bar_s)
+    start = found(mixed[scene], battle, line_s)
+    assert start / RATE == pytest.approx(line_s, abs=BAR_LINE_S)
+    assert error(mixed[scene], town.played(), to_s=line_s - BAR_LINE_S) < SAME
+    assert error(mixed[scene][start:], battle, from_s=FADE_OUT_S + BAR_LINE_S) < SAME
+
+
+def test_a_change_or_an_end_that_is_called_off_leaves_no_trace(mixed, tracks):
+    assert error(mixed["called off"], tracks["battle"].played(), to_s=6.5) < SAME
+
+
+def test_music_with_no_pulse_is_crossfaded_at_once(mixed, tracks):
+    cave, battle, heard = tracks["cave"].loop, tracks["battle"].loop[: 3 * RATE], mixed["no pulse"]
+    start = found(heard, battle, 2)
+    rise = np.minimum(np.arange(len(battle)) / frames(CROSSFADE_S), 1)
+    assert error(heard[start:], rise * battle + (1 - rise) * cave[start : start + len(battle)]) < 0.005
+
+
+def test_the_ending_takes_the_place_of_the_next_repeat_with_no_click(mixed, tracks):
+    town, heard = tracks["town"], mixed["ending"]
+    wrap = len(town.played(1))
+    start = found(heard, town.ending[:RATE], wrap / RATE)
+    assert abs(start - wrap) < frames(BAR_LINE_S)
+    assert error(heard[start:], np.pad(town.ending, (0, RATE)), from_s=0.02) < SAME
+    joined, near = np.concatenate([town.played(1), town.ending]), slice(wrap - 1000, wrap + 1000)
+    assert np.abs(np.diff(heard[near], 2)).max() < 1.2 * np.abs(np.diff(joined[near], 2)).max()
+
+
+def test_a_track_with_no_ending_fades_out_from_its_next_bar(mixed, tracks):
+    battle = tracks["battle"]
+    fall = np.clip(1 - (np.arange(6 * RATE) / RATE - 2 * battle.bar_s) / CROSSFADE_S, 0, 1)
+    assert error(mixed["no ending"], fall * battle.loop[: len(fall)]) < 0.005
+
+
+def test_a_stinger_plays_over_ducked_music_which_then_comes_back(mixed, tracks):
+    battle, win, heard = tracks["battle"].loop, tracks["win"].loop, mixed["stinger"]
+    start = found(heard, win, 1)
+    assert error(heard[start:], win + DUCKED * battle[start : start + len(win)], 0.5, 2) < 2 * SAME
+    assert error(heard, battle, 5, 6.5) < SAME
+
+
+def test_the_intensity_moves_to_the_calm_layer(mixed, tracks):
+    town, calm = tracks["town"].played(), tracks["calm"].played()
+    assert error(mixed["intensity"], town, to_s=0.7) < SAME
+    assert error(mixed["intensity"], calm, 3, 4.5) < SAME < 0.02 < error(town, calm, 3, 4.5)
+
+
+def test_stop_is_followed_by_silence(mixed):
+    assert not any(heard[-RATE // 4 :].any() for heard in mixed.values())
+
+
+def test_godots_own_player_changes_clips_on_the_bar_and_ends(project, tracks):
+    """music.tres with no music.gd. Godot times a change from a position that it has read ahead."""
+    town, battle = tracks["town"], tracks["battle"]
+    switches = [(0, "battle"), (1.4 * battle.bar_s, "town"), (5, "town ending"), (25, "win")]
+    heard = mixed_from_stream(project, "music/music.tres", switches)
+    start = found(heard, town.played()[: 3 * RATE], 2 * battle.bar_s)
+    assert start / RATE == pytest.approx(2 * battle.bar_s, abs=BAR_LINE_S)
+    wrap_s = (start + len(town.played(1))) / RATE
+    assert found(heard, town.ending[:RATE], wrap_s) / RATE == pytest.approx(wrap_s, abs=BAR_LINE_S)
