@@ -1,1 +1,1 @@
-"""Audio in, verdicts out. Checks only read."""
+"""The checks, which read audio and return verdicts."""

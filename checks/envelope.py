@@ -17,15 +17,17 @@ BLOCK_S = 0.002
 # A step is five blocks.
 STEP = 5
 BLOCKS_AT_ONCE = 512
-BODY_S = 0.4
+USUAL_S = 0.4
 SOUNDING = 1e-5
 TINY = 1e-20
 
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
-    """`power` is (channels, blocks). `treble` is the power of the steps between samples, and `shared`
-    the mean product of the first two channels.
+    """The power of some audio, block by block.
+
+    `power` is (channels, blocks). `treble` is the power of the steps between samples, and `shared` the mean
+    product of the first two channels.
     """
 
     power: Curve
@@ -35,28 +37,40 @@ class Envelope:
 
     @cached_property
     def total(self) -> Curve:
+        """The mean power of all channels."""
         return np.asarray(self.power.mean(axis=0))
 
     @property
     def step_s(self) -> float:
+        """The length of a step, about 10 ms."""
         return STEP * self.block_s
 
     def blocks(self, seconds: float) -> int:
+        """How many blocks last so long: at least one."""
         return max(1, round(seconds / self.block_s))
 
     def stretch(self, first: int, end: int) -> Stretch:
+        """A range of blocks, in seconds."""
         return float(first * self.block_s), float(end * self.block_s)
 
+    def relative(self, power: Curve) -> Curve:
+        """One of its curves as a share of the usual level, which no rest or loud moment moves."""
+        powers = np.sort(pooled(power, self.blocks(USUAL_S)))
+        sounding = powers[powers > SOUNDING * powers[-1]]
+        return np.asarray(power / sounding[int(0.7 * len(sounding))])
+
     def taken(self, blocks: Indices | slice) -> "Envelope":
+        """The envelope of those blocks alone."""
         return Envelope(self.power[:, blocks], self.treble[blocks], self.shared[blocks], self.block_s)
 
 
 def block_frames(rate: int) -> int:
+    """How many frames make a block at that sample rate."""
     return round(BLOCK_S * rate)
 
 
 def measure_envelope(clip: Clip) -> Envelope:
-    """Frames that do not fill a last block are left out."""
+    """Measures a clip's envelope. Frames that do not fill a last block are left out."""
     size = block_frames(clip.rate)
     blocks = clip.samples[:, : clip.frames // size * size].reshape(clip.channels, -1, size)
     power, lagged = np.empty((2, *blocks.shape[:2]))
@@ -74,17 +88,10 @@ def measure_envelope(clip: Clip) -> Envelope:
 
 
 def pooled(curve: Curve, width: int) -> Curve:
-    """The mean of each `width` values in turn, or of all where there are fewer."""
+    """The mean of each `width` consecutive values, or of all where there are fewer."""
     width = min(width, curve.shape[-1])
     whole = curve[..., : curve.shape[-1] // width * width]
     return np.asarray(whole.reshape(*curve.shape[:-1], -1, width) @ np.full(width, 1 / width))
-
-
-def body_of(power: Curve, envelope: Envelope) -> float:
-    """The power of the music at its usual, which neither rests nor a few loud moments move."""
-    powers = np.sort(pooled(power, envelope.blocks(BODY_S)))
-    sounding = powers[powers > SOUNDING * powers[-1]]
-    return float(sounding[int(0.7 * len(sounding))])
 
 
 def runs(flags: NDArray[np.bool_], shortest: int = 1) -> tuple[Indices, Indices]:
@@ -96,8 +103,10 @@ def runs(flags: NDArray[np.bool_], shortest: int = 1) -> tuple[Indices, Indices]
 
 
 def clear_of(stretches: list[Stretch], others: Sequence[Stretch]) -> list[Stretch]:
+    """The stretches that overlap none of the others."""
     return [(start, end) for start, end in stretches if not any(start < b and a < end for a, b in others)]
 
 
 def decibels(power: Curve | float) -> Curve:
+    """Power in decibels, floored at -200."""
     return np.asarray(10 * np.log10(np.maximum(power, TINY)))

@@ -12,17 +12,8 @@ from audio.records import NO_HINTS, Hints, Span
 from checks.playback import Playback
 from checks.rules.length import pulse_of
 from checks.table import CHECKS, Limits
-from checks.verdict import Check, KeyEstimate, LoopReport
-from checks.wrap.click import check_join
-
-__all__ = [
-    "check_join",
-    "check_labels",
-    "check_loop",
-    "check_one_shot",
-    "report_on",
-    "run_checks",
-]
+from checks.verdict import Check, KeyEstimate, LoopReport, rounded
+from checks.wrap.click import check_join as check_join
 
 
 def check_loop(
@@ -33,7 +24,7 @@ def check_loop(
     claimed_bpm: float | None = None,
     span: Span | None = None,
 ) -> LoopReport:
-    """The eight file checks, then the faults. With a `span`, the loop is that part of the file.
+    """Runs the eight file checks and the faults on a loop. With a `span`, the loop is that part of the file.
 
     `length` tests a claimed tempo in place of the measured one. The hints' tempo and metre are what the
     music was asked to be: they choose among counts that the audio leaves open, and change no verdict.
@@ -42,21 +33,19 @@ def check_loop(
 
 
 def check_one_shot(clip: Clip, limits: Limits, hints: Hints = NO_HINTS, *, part: bool = False) -> LoopReport:
-    """What applies to audio that plays once. A `part`, such as an intro, may be quiet, sparse or brief."""
+    """Runs the checks that apply to audio that plays once.
+
+    A `part`, such as an intro, may be quiet, sparse or brief.
+    """
     wanted = ("any",) if part else ("any", "whole")
     names = [name for name, spec in CHECKS.items() if spec.applies_to in wanted]
     return report_on(Playback(clip, hints=hints, once=True), names, limits)
 
 
 def check_labels(recording: Recording) -> dict[str, Check]:
-    """Faults in what a file tells a player, for a file that has loop points or padding."""
-    seconds, checks = recording.clip.seconds, {}
-    ends = {
-        "times_s": [
-            [0.0, round(min(0.25, seconds), 3)],
-            [round(max(0, seconds - 0.25), 3), round(seconds, 3)],
-        ]
-    }
+    """Checks what a file tells a player: its loop points and its encoder's padding, where it has them."""
+    checks = {}
+    ends = {"times_s": rounded(Playback(recording.clip).around_wrap())}
     if recording.points_fault:
         checks["loop_points"] = Check("fail", note=recording.points_fault, details=ends)
     elif recording.loop_points:
@@ -68,21 +57,19 @@ def check_labels(recording: Recording) -> dict[str, Check]:
 
 
 def run_checks(names: Iterable[str], loop: Playback, limits: Limits) -> dict[str, Check]:
-    specs = {name: CHECKS[name] for name in names}
-    checks: dict[str, Check] = {
-        name: resolve_name(f"checks.{spec.function}")(loop, limits)
-        for name, spec in specs.items()
-        if spec.function and (spec.applies_to != "intro" or loop.start_frame)
-    }
-    return {
-        name: replace(check, details={"times_s": []} | check.details)
-        if specs[name].kind == "fault"
-        else check
-        for name, check in checks.items()
-    }
+    """Runs the named checks. Those that need more than the audio, or do not apply to it, are left out."""
+    checks = {}
+    for name in names:
+        spec = CHECKS[name]
+        if spec.function and (spec.applies_to != "intro" or loop.start_frame):
+            checks[name] = check = resolve_name(f"checks.{spec.function}")(loop, limits)
+            if spec.kind == "fault":
+                checks[name] = replace(check, details={"times_s": []} | check.details)
+    return checks
 
 
 def report_on(loop: Playback, names: Iterable[str], limits: Limits) -> LoopReport:
+    """Runs the named checks, and measures the loudness, peak, tempo and key."""
     file, keys = loop.file, fitting_keys(loop.features)
     timing = None if loop.once else loop.timing
     return LoopReport(

@@ -1,4 +1,4 @@
-"""Every check and every limit. A new check is its function, and its row and limit here."""
+"""The table of every check and every limit. A new check is its function, and its row and limit here."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -7,7 +7,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class CheckSpec:
-    """A fault is what a player would hear as broken, and a rule is a limit on delivery."""
+    """What is known of a check before it runs.
+
+    A fault is what a player would hear as broken, and a rule is a limit on delivery.
+    """
 
     kind: Literal["fault", "rule"]
     words: str  # They follow "checked for".
@@ -106,7 +109,7 @@ CHECKS = {
 
 @dataclass(frozen=True)
 class Limits:
-    """Each is a field of `[checks]` in pack.toml."""
+    """The limits that checks apply. Each is a field of `[checks]` in pack.toml."""
 
     length_tolerance_s: float = 0.05
     silence_share: float = 0.1
@@ -118,7 +121,7 @@ class Limits:
     dc_offset: float = 0.01
     edge_levels_db: float = 6.0
     seam_jump: float = 0.1
-    # Shipped loops slip by up to 27 ms, and 40 ms must be caught. `wrap_match` holds cuts to 10 ms.
+    # Shipped loops slip by up to 27 ms, and 40 ms must be caught. `wrap_match` limits cuts to 10 ms.
     wrap_beat_ms: float = 30.0
     # These three pass about 19 in 20 human-made game loops: see docs/checks.md.
     wrap_click_db: float = 3.0

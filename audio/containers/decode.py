@@ -1,4 +1,4 @@
-"""The one way audio is read: FFmpeg, held to real audio containers and to a size limit."""
+"""Decodes audio files with FFmpeg, which is limited to real audio containers and to a size."""
 
 import io
 import re
@@ -56,12 +56,14 @@ class _Nameless(io.BufferedReader):
 
 @dataclass
 class _Decoder:
+    """Decodes one stream's packets, and notes whether it met any that were not audio."""
+
     container: InputContainer
     stream: av.AudioStream
     met_junk: bool = False
 
     def frames(self) -> Iterator[av.AudioFrame]:
-        """What follows the last audio, such as an MP3's padding, may be junk. A hole in the audio may not."""
+        """Yields the audio. Junk may follow it, such as an MP3's padding, but may not interrupt it."""
         tag_end, is_mp3 = 0, self.container.format.name == "mp3"
         for packet in self.container.demux(self.stream):
             # Joined MP3s have tags between them, and a picture in one may pass for audio.
@@ -81,7 +83,7 @@ class _Decoder:
 
 
 def decode(source: Path | bytes, *, may_be_silent: bool = False) -> Recording:
-    """Raises AudioError for anything but whole, finite, audible audio within the limits."""
+    """Decodes a file, or its bytes. Raises AudioError for anything but whole, finite, audible audio."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else _Nameless(io.FileIO(source)) as file:
             marks = provenance_tags(file)
@@ -101,7 +103,7 @@ def decode(source: Path | bytes, *, may_be_silent: bool = False) -> Recording:
 
 
 def _past_id3(file: BinaryIO) -> BinaryIO:
-    """Taggers made for MP3 put their tag in front of other formats too."""
+    """Skips an ID3 tag at the start: taggers made for MP3 put theirs in front of other formats too."""
     start = file.seek(id3_length(file.read(ID3_HEADER)))
     is_misplaced = start and file.read(4) in (b"RIFF", b"RF64", b"FORM", b"OggS")
     file.seek(start if is_misplaced else 0)
@@ -187,7 +189,7 @@ def _read_samples(container: InputContainer, stream: av.AudioStream, room: int) 
 
 
 def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:
-    """A codec's small frames are gathered first, since each one handled in Python costs time."""
+    """Yields the audio as large planar float frames, since each frame handled in Python costs time."""
     stream = decoder.stream
     wanted = (stream.sample_rate, stream.channels, stream.format.name)
     gathered, to_float = av.AudioFifo(), av.AudioResampler(format="fltp")

@@ -18,7 +18,10 @@ SMPL_LOOP = struct.Struct("<8x2I8x")
 
 
 def stored_loop(file: BinaryIO, tags: Mapping[str, str], frames: int, rate: int) -> Span | None:
-    """Raises ValueError, in a user's words, for points that no player can follow."""
+    """Reads the loop that a file names, if any.
+
+    Raises ValueError, in a user's words, for points that no player can follow.
+    """
     span = _from_smpl(file) or _from_tags(tags, frames, rate)
     if span is None:
         return None

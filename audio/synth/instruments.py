@@ -12,7 +12,7 @@ TABLE_SIZE = 4096
 
 @dataclass(frozen=True)
 class Tone:
-    """Harmonic n has the amplitude n ** -rolloff. Struck tones get duller as they decay."""
+    """An instrument's sound. Harmonic n has the amplitude n ** -rolloff. A struck tone dulls as it dies."""
 
     rolloff: float
     attack_s: float
@@ -37,6 +37,7 @@ TONES = {
 
 @lru_cache(maxsize=256)
 def note(instrument: str, midi_pitch: int, seconds: float, rate: int) -> Samples:
+    """Plays one note, which lasts `seconds` and then its release."""
     tone = TONES[instrument]
     hertz = 440 * 2 ** ((midi_pitch - 69) / 12)
     time = np.arange(round((seconds + tone.release_s) * rate)) / rate
@@ -52,6 +53,7 @@ def note(instrument: str, midi_pitch: int, seconds: float, rate: int) -> Samples
 
 @lru_cache(maxsize=16)
 def drum(name: str, rate: int) -> Samples:
+    """Plays one hit of "kick", "snare" or "hat"."""
     time = np.arange(round(0.3 * rate)) / rate
     noise = np.random.default_rng(0).standard_normal(len(time) + 1)
     if name == "kick":

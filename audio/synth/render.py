@@ -16,7 +16,10 @@ LONGEST_NOTE_S = 15
 
 @dataclass(frozen=True)
 class Faults:
-    """`drift` is the tempo's change over the take (0.01 is 1%). The intro is quiet and has no drums."""
+    """What a generator gets wrong in a take.
+
+    `drift` is the tempo's change over the take (0.01 is 1%). The intro is quiet and has no drums.
+    """
 
     lead_in_s: float = 0.0
     intro_s: float = 0.0
@@ -29,7 +32,7 @@ NO_FAULTS = Faults()
 
 @dataclass(frozen=True)
 class SynthTake:
-    """`beats_s[0]` is a downbeat."""
+    """A synthesised take and the times of its beats, of which the first is a downbeat."""
 
     clip: Clip
     beats_s: np.ndarray
@@ -38,6 +41,7 @@ class SynthTake:
 def synthesise_take(
     piece: Piece, seconds: float, faults: Faults = NO_FAULTS, rate: int = 48_000
 ) -> SynthTake:
+    """Plays a piece for so long, as a generator with those faults would."""
     bars = math.ceil(seconds * piece.bpm * (1 + abs(faults.drift)) / 60 / piece.beats_per_bar) + 1
     periods = 60 / (piece.bpm * (1 + faults.drift * np.linspace(-0.5, 0.5, bars * piece.beats_per_bar)))
     beats_s = faults.lead_in_s + np.concatenate([[0], np.cumsum(periods)])
@@ -52,7 +56,7 @@ def synthesise_take(
 
 
 def synthesise_loop(piece: Piece, bars: int, rate: int = 48_000) -> Clip:
-    """Whole bars from a downbeat, with the last notes ringing on into the start."""
+    """Plays whole bars from a downbeat, with the last notes ringing on into the start."""
     beats_s = np.arange(bars * piece.beats_per_bar + 1) * 60 / piece.bpm
     frames = round(beats_s[-1] * rate)
     played = _play(piece, compose(piece, bars), beats_s, rate)

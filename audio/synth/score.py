@@ -18,7 +18,7 @@ DRUM_PATTERNS = {2: ((0,), (1,)), 3: ((0,), (1, 2)), 4: ((0, 2), (1, 3)), 6: ((0
 
 @dataclass(frozen=True)
 class Piece:
-    """`bpm` counts the beats of `beats_per_bar`, so eighth notes in 6/8. `tonic` is 0 for C."""
+    """What to compose. `bpm` counts the beats of `beats_per_bar`, so eighth notes in 6/8. `tonic` 0 is C."""
 
     style: StyleName = "folk"
     bpm: float = 110
@@ -28,13 +28,14 @@ class Piece:
     seed: int = 0
 
     def pitch(self, degree: int, octave: int) -> int:
+        """The MIDI number of a degree of the scale, where 0 is the tonic."""
         scale = MINOR if self.minor else MAJOR
         return 12 * (octave + 1 + degree // 7) + (self.tonic + 5) % 12 - 5 + scale[degree % 7]
 
 
 @dataclass(frozen=True)
 class Event:
-    """A drum hit has no pitch. `pan` runs from -1 (left) to 1."""
+    """One note, or a drum hit, which has no pitch. `pan` runs from -1 (left) to 1."""
 
     instrument: str
     beat: float
@@ -46,6 +47,8 @@ class Event:
 
 @dataclass(frozen=True)
 class Band:
+    """The instruments that play a style."""
+
     lead: str
     figure: str
     bass: str
@@ -62,6 +65,7 @@ BANDS = {
 
 
 def compose(piece: Piece, bars: int) -> list[Event]:
+    """Writes so many bars of a piece. The same piece always gives the same notes."""
     rng = np.random.default_rng(piece.seed)
     if piece.style == "ambient":
         return list(_drifting_pads(piece, bars * piece.beats_per_bar, rng))
@@ -115,7 +119,7 @@ def _drifting_pads(piece: Piece, beats: int, rng: np.random.Generator) -> Iterat
     for degrees, octave in (((0,), 2), ((0, 4), 3), ((2, 4), 3), ((0, 1, 2), 4), ((2, 4, 5), 4)):
         beat = -rng.uniform(0, 2) * per_second
         while beat < beats:
-            held = int(rng.integers(5, 11)) * per_second
+            length = int(rng.integers(5, 11)) * per_second
             pitch = piece.pitch(int(rng.choice(degrees)), octave)
-            yield Event("pad", beat, held, pitch, 0.2, rng.uniform(-0.7, 0.7))
-            beat += held + rng.uniform(0.2, 0.9) * per_second
+            yield Event("pad", beat, length, pitch, 0.2, rng.uniform(-0.7, 0.7))
+            beat += length + rng.uniform(0.2, 0.9) * per_second

@@ -15,6 +15,7 @@ AUDIBLE_SHARE = 0.03
 
 
 def dead_channel(loop: Playback, limits: Limits) -> Check:
+    """Fails a loop with one channel far quieter than the other."""
     if loop.clip.channels < 2:
         return ONE_CHANNEL
     power = loop.loop_envelope.power[:2].mean(axis=1)
@@ -27,7 +28,7 @@ def dead_channel(loop: Playback, limits: Limits) -> Check:
 
 
 def mono_loss(loop: Playback, limits: Limits) -> Check:
-    """How much quieter it is on one speaker. Channels with nothing in common lose 3 dB."""
+    """Fails a loop that is far quieter on one speaker. Channels with nothing in common lose 3 dB."""
     if loop.clip.channels < 2:
         return ONE_CHANNEL
     envelope, limit = loop.envelope, limits.mono_loss_db

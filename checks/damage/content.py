@@ -25,7 +25,10 @@ HISS_DBFS = -60
 
 
 def no_music(loop: Playback, limits: Limits) -> Check:
-    """The value is how much the sound changes. A held chord passes, however little that is."""
+    """Fails steady noise, one bare tone or a mere moment of sound. A sustained chord passes.
+
+    The value is how much the sound changes.
+    """
     whole, limit = [(loop.start_s, loop.played.seconds)], limits.no_music_change_db
     if loop.clip.seconds < SHORTEST_MUSIC_S and not loop.once:
         return located(whole, loop.clip.seconds, SHORTEST_MUSIC_S, "s", "it is too short to judge as music")
@@ -58,12 +61,12 @@ def _change_db(loop: Playback) -> float:
     power = np.square(features.bands).mean(axis=0)
     if power.sum() < 1e-4 * loop.loop_envelope.total.mean():
         return 0.0
-    heard = power >= 1e-3 * power.max()
-    levels = features.timbre[:, heard]
+    audible = power >= 1e-3 * power.max()
+    levels = features.timbre[:, audible]
     swell = features.averaged(levels.mean(axis=1, keepdims=True), 13)
     strays = np.abs(levels - swell - np.median(levels - swell, axis=0))
     strays_db = 20 / np.log(10) * np.quantile(strays, 0.8, axis=0)
-    chance = CHANCE_DB**2 / np.diff(BAND_EDGES_HZ)[heard]
+    chance = CHANCE_DB**2 / np.diff(BAND_EDGES_HZ)[audible]
     return float(np.median(np.sqrt((strays_db**2 - chance).clip(0))))
 
 

@@ -35,14 +35,14 @@ PASSAGE_ROOM = 6
 
 @dataclass(frozen=True)
 class FlatTops:
-    """`shares` is the share of clipped samples in each window of `window_s`."""
+    """The clipping in some audio. `shares` is the share of clipped samples in each window of `window_s`."""
 
     shares: np.ndarray
     window_s: float
 
     @property
     def share(self) -> float:
-        """That of the whole, or what the worst passage counts as."""
+        """The share of clipped samples in the whole, or what the worst passage counts as if that is more."""
         return float(max(self.shares.mean(), self._passages().max() / PASSAGE_ROOM))
 
     def over(self, limit: float) -> list[Stretch]:
@@ -60,6 +60,7 @@ class FlatTops:
 
 
 def find_flat_tops(clip: Clip) -> FlatTops:
+    """Measures the clipping in each window, in the channel that has most."""
     count = max(1, round(clip.seconds / WINDOW_S))
     size = clip.frames // count
     windows = clip.samples[:, : count * size].reshape(clip.channels, count, size)
@@ -79,7 +80,7 @@ def find_flat_tops(clip: Clip) -> FlatTops:
 
 
 def _bin_shares(samples: Samples, above: np.float32, below: np.float32) -> np.ndarray:
-    """Each side of zero is scaled to its own peak."""
+    """A histogram of the samples, with each side of zero scaled to its own peak."""
     scaled = np.maximum(samples, 0) / above + np.minimum(samples, 0) / below
     return np.bincount((scaled * (BINS - 0.01) + BINS).astype(np.intp), minlength=2 * BINS) / len(samples)
 

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from audio.clip import Clip, Samples
 from audio.correlation import Curve
-from checks.envelope import STEP, TINY, Envelope, body_of, clear_of, decibels, pooled, runs
+from checks.envelope import STEP, TINY, Envelope, clear_of, decibels, pooled, runs
 from checks.verdict import Stretch
 
 MOST_WINDOWS = 48
@@ -49,8 +49,8 @@ def partials_of(spectrum: Curve) -> Curve:
 
 
 def find_bursts(clip: Clip, envelope: Envelope) -> list[Stretch]:
-    """`envelope` starts where `clip` does, and may run on past it."""
-    loudness = decibels(pooled(envelope.total, STEP) / body_of(envelope.total, envelope))
+    """Finds bursts of noise. `envelope` starts where `clip` does, and may run on past it."""
+    loudness = decibels(pooled(envelope.relative(envelope.total), STEP))
     bursts: list[Stretch] = []
     for curve in (envelope.treble, envelope.total):
         for first, end in _plateaus(decibels(pooled(curve, STEP)), envelope.step_s):

@@ -15,7 +15,7 @@ CORNER = 6
 
 
 def source_clipping(stretch: Clip, limits: Limits, *, has_heaps: bool = True) -> Check:
-    """The share of samples in flat tops that a moving waveform runs into, at whatever level they lie.
+    """Fails a stretch of a take with too many samples in flat tops that a moving waveform runs into.
 
     Overs are not flat, and a square wave jumps to its top from another flat, so neither counts.
     Tops that a codec has rippled count where `flat_tops` would fail; without `has_heaps` it found none.

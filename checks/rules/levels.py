@@ -3,6 +3,7 @@
 import numpy as np
 
 from audio.clip import Samples, amplitude_to_db
+from checks.envelope import runs
 from checks.playback import Playback
 from checks.table import Limits
 from checks.verdict import Check, judged
@@ -15,6 +16,7 @@ FULL_SCALE = 32767 / 32768
 
 
 def silence(loop: Playback, limits: Limits) -> Check:
+    """Limits the share of the loop that is silent."""
     size = min(round(SILENCE_WINDOW_S * loop.clip.rate), loop.clip.frames)
     windows = loop.clip.samples[:, : loop.clip.frames // size * size].reshape(loop.clip.channels, -1, size)
     power = np.vecdot(windows, windows).mean(axis=0) / size
@@ -25,12 +27,13 @@ def silence(loop: Playback, limits: Limits) -> Check:
 
 
 def peak(loop: Playback, limits: Limits) -> Check:
+    """Limits the highest sample of the intro and the loop."""
     level = amplitude_to_db(loop.peak)
     return judged(level <= limits.peak_dbfs, level, limits.peak_dbfs, "dBFS", "it peaks too near full scale")
 
 
 def clipping(loop: Playback, limits: Limits) -> Check:
-    """The value is the longest run at full scale, and the limit the longest that passes."""
+    """Fails a run of samples at full scale. The limit is the longest run that passes."""
     run = 0
     if loop.peak >= FULL_SCALE:
         run = max(
@@ -41,17 +44,20 @@ def clipping(loop: Playback, limits: Limits) -> Check:
 
 
 def rms(loop: Playback, limits: Limits) -> Check:
+    """Keeps the loop's RMS level within a range."""
     level, low, high = _rms_dbfs(loop.clip.samples), limits.rms_min_dbfs, limits.rms_max_dbfs
     fault = "it is too quiet" if level < low else "it is too loud"
     return judged(low <= level <= high, level, (low, high), "dBFS", fault)
 
 
 def dc_offset(loop: Playback, limits: Limits) -> Check:
+    """Limits how far any channel's mean lies from zero."""
     offset = max(abs(float(channel.mean())) for channel in loop.clip.samples)
     return judged(offset <= limits.dc_offset, offset, limits.dc_offset, "", "its waveform sits off centre")
 
 
 def edge_levels(loop: Playback, limits: Limits) -> Check:
+    """Fails a loop whose first and last half second differ in level, or either of which is silent."""
     size = round(EDGE_S * loop.clip.rate)
     first, last = _rms_dbfs(loop.clip.samples[:, :size]), _rms_dbfs(loop.clip.samples[:, -size:])
     step, silent = abs(first - last), min(first, last) < limits.silence_dbfs
@@ -65,6 +71,7 @@ def edge_levels(loop: Playback, limits: Limits) -> Check:
 
 
 def seam_jump(loop: Playback, limits: Limits) -> Check:
+    """Limits the step from the loop's last sample to its first, in each channel."""
     jump = float(np.abs(loop.clip.samples[:, 0] - loop.clip.samples[:, -1]).max())
     passes = np.float32(jump) <= np.float32(limits.seam_jump)
     return judged(
@@ -73,18 +80,13 @@ def seam_jump(loop: Playback, limits: Limits) -> Check:
 
 
 def _rms_dbfs(samples: Samples) -> float:
-    energy = sum(float(np.vecdot(part, part).sum(dtype=np.float64)) for part in _pieces(samples))
+    # Each piece is short enough to sum in single precision.
+    pieces = np.array_split(samples, 1 + samples.shape[1] // SUMMED_AT_ONCE, axis=1)
+    energy = sum(float(np.vecdot(piece, piece).sum(dtype=np.float64)) for piece in pieces)
     return amplitude_to_db((energy / samples.size) ** 0.5)
 
 
-def _pieces(samples: Samples) -> list[Samples]:
-    """Short enough to sum in single precision."""
-    return np.array_split(samples, 1 + samples.shape[1] // SUMMED_AT_ONCE, axis=1)
-
-
 def _longest_run(flags: np.ndarray) -> int:
-    """Round the wrap too, since that is how the file plays."""
-    if flags.all():
-        return len(flags)
-    edges = np.flatnonzero(np.diff(np.roll(flags, -int(flags.argmin())), append=False))
-    return int((edges[1::2] - edges[::2]).max(initial=0))
+    """The most true values in a row, counting round the wrap, since that is how the file plays."""
+    firsts, ends = runs(np.roll(flags, -int(flags.argmin())))
+    return int((ends - firsts).max(initial=0))

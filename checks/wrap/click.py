@@ -14,7 +14,7 @@ AROUND_S = 1.0
 LEAST_BEND = 0.07
 LEAST_OF_STEP = 0.4
 # A loop bounced from a sequencer opens on a hit or from rest, and cuts off what was still ringing. The
-# opening masks that break, so it is held only to a multiple of the steepest step around it.
+# opening masks that break, so it is limited only to a multiple of the steepest step around it.
 HIT_S = 0.02
 HIT = 2.5
 HIT_MASKING = 1.5
@@ -24,17 +24,19 @@ FROM_REST_MASKING = 2.0
 
 
 def wrap_click(loop: Playback, limits: Limits) -> Check:
+    """Fails a click where the loop's end runs into its start."""
     return _click(loop.clip, loop.clip, limits, "the wrap", loop.around_wrap())
 
 
 def way_in(loop: Playback, limits: Limits) -> Check:
+    """Fails a click where the intro runs into the loop."""
     intro = Clip(loop.file.samples[:, : loop.start_frame], loop.file.rate)
     times = [(max(0.0, loop.start_s - 0.25), min(loop.played.seconds, loop.start_s + 0.25))]
     return _click(intro, loop.clip, limits, "the way into the loop", times)
 
 
 def check_join(before: Clip, after: Clip, limits: Limits) -> Check:
-    """For two files that play back to back. The times that it gives are those of the first."""
+    """Fails a click between two files that play back to back. The times that it gives are the first's."""
     return _click(before, after, limits, "the join", [(max(0.0, before.seconds - 0.25), before.seconds)])
 
 

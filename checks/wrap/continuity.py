@@ -20,6 +20,7 @@ LEAST_HARMONY_CHANGE = 0.2
 
 
 def wrap_beat(loop: Playback, limits: Limits) -> Check:
+    """Fails a loop whose rhythm comes early or late after the wrap."""
     if (timing := loop.timing) is None:
         return NO_PULSE
     slip_ms = abs(1000 * timing.slip_s)
@@ -29,7 +30,7 @@ def wrap_beat(loop: Playback, limits: Limits) -> Check:
 
 
 def wrap_timbre(loop: Playback, limits: Limits) -> Check:
-    """The change in the spectrum's shape. A change of level alone is for `edge_levels`."""
+    """Fails a jump in the spectrum's shape at the wrap. A change of level alone is for `edge_levels`."""
     features = loop.features
     # Bands are joined in pairs, half an octave wide, so that a new chord does not look like a new sound.
     levels = np.logaddexp(2 * features.timbre[:, ::2], 2 * features.timbre[:, 1::2]) / 2
@@ -42,6 +43,7 @@ def wrap_timbre(loop: Playback, limits: Limits) -> Check:
 
 
 def wrap_harmony(loop: Playback, limits: Limits) -> Check:
+    """Fails a jump in the chroma at the wrap."""
     features = loop.features
 
     def changes(seconds: float) -> Samples:

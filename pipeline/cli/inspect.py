@@ -1,7 +1,8 @@
-"""`loopkiln inspect`."""
+"""The `loopkiln inspect` command, and how it prints what it found."""
 
 from collections import Counter
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -66,14 +67,17 @@ def inspect(
       loopkiln inspect game/music --faults-only
       loopkiln inspect battle.ogg --bpm 140 --skip voice --json
     """
+    # These would cost `--help` 0.2 s, mostly for numpy and PyAV.
     from pipeline.files.inspect import InspectJob
     from pipeline.files.sources import expand, size_of
+    from pipeline.pack.settings.reader import read_config
 
     kinds = ("fault",) if faults_only else ("fault", "rule")
     names = tuple(name for name, spec in CHECKS.items() if spec.kind in kinds and name not in skipped)
     if bpm and "length" not in names:
         raise click.UsageError("--bpm is tested by the rule `length`, which this run leaves out")
-    limits, files, voice_fault = _limits(limits_file), expand(paths), None
+    limits = read_config(limits_file).checks if limits_file else Limits()
+    files, voice_fault = expand(paths), None
     with batch_workers(jobs) as workers:
         if "voice" in names and any(file.is_file() for file in files):
             from checks.voice.models import ensure_models
@@ -101,14 +105,6 @@ def inspect(
     finish(all(entry["passed"] for entry in entries), could_work=could_work)
 
 
-def _limits(file: Path | None) -> Limits:
-    if file is None:
-        return Limits()
-    from pipeline.pack.settings.reader import read_config
-
-    return read_config(file).checks
-
-
 def _say_file(file: Path, found: "Inspected", if_passed: str) -> None:
     failed = blocking(found.checks)
     say(
@@ -127,8 +123,6 @@ def _say_file(file: Path, found: "Inspected", if_passed: str) -> None:
 
 
 def _say_summary(entries: list[dict[str, Any]], skipped: tuple[str, ...], faults_only: bool) -> None:
-    from statistics import median
-
     if len(entries) > 1:
         passed = sum(entry["passed"] for entry in entries)
         say(f"\n{passed} of {len(entries)} passed{' the checks for faults' * faults_only}.")

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from audio.containers.decode import decode
 from audio.records import NO_HINTS, Hints, Span
+from checks.playback import Playback
+from checks.suite import check_labels, report_on, run_checks
 from checks.table import Limits
 from checks.verdict import Check, LoopReport
 from support.errors import AudioError
@@ -11,7 +14,10 @@ from support.errors import AudioError
 
 @dataclass(frozen=True)
 class Inspected:
-    """`points` are the file's own, if they were followed. `report` is None when only faults were sought."""
+    """What was found in one file.
+
+    `points` are the file's own, if they were followed. `report` is None when only faults were sought.
+    """
 
     checks: dict[str, Check]
     frames: int
@@ -23,7 +29,7 @@ class Inspected:
 
 @dataclass(frozen=True)
 class InspectJob:
-    """`names` are the checks to run. `voice_fault` is why the voice detectors cannot, if they cannot."""
+    """Runs the checks in `names` on a file. `voice_fault` is why the voice detectors cannot run, if so."""
 
     names: tuple[str, ...]
     limits: Limits
@@ -33,10 +39,7 @@ class InspectJob:
     voice_fault: str | None = None
 
     def run(self, path: Path) -> Inspected | AudioError:
-        from audio.containers.decode import decode
-        from checks.playback import Playback
-        from checks.suite import check_labels, report_on, run_checks
-
+        """Inspects one file. The error of a file that cannot be read is returned, and not raised."""
         try:
             recording = decode(path)
         except AudioError as error:
@@ -49,6 +52,7 @@ class InspectJob:
         if "voice" in self.names and self.voice_fault:
             checks["voice"] = Check("not_measured", note=self.voice_fault)
         elif "voice" in self.names:
+            # The detectors take 0.2 s to import, which `--faults-only` need not wait for.
             from checks.voice.detect import check_voice
 
             checks["voice"] = check_voice(loop.played)

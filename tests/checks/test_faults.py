@@ -16,6 +16,7 @@ from audio.records import Hints, Span
 from checks.damage.content import require_sound
 from checks.damage.source import source_clipping
 from checks.damage.stretches import faulty_stretches
+from checks.envelope import measure_envelope
 from checks.playback import Playback
 from checks.suite import check_join, check_loop, check_one_shot, run_checks
 from checks.table import CHECKS, Limits
@@ -242,9 +243,12 @@ def test_a_one_shot_may_die_away_but_not_drop_out():
 
 
 def test_a_takes_faulty_stretches_leave_out_its_lead_in_and_fade():
-    take = take_of().clip
-    assert faulty_stretches(take) == []
-    found = faulty_stretches(burst(40, 0.6, scaled(20.1, ramp(1, 0, 0), clip=take)))
+    def stretches(clip):
+        return faulty_stretches(clip, measure_envelope(clip), lambda: take.beats_s)
+
+    take = take_of()
+    assert stretches(take.clip) == []
+    found = stretches(burst(40, 0.6, scaled(20.1, ramp(1, 0, 0), clip=take.clip)))
     assert np.allclose(found, [(20.1, 21.1), (40, 40.6)], atol=0.1)
 
 
