@@ -16,7 +16,8 @@ LEAST_GAIN = 0.3
 
 def semitones_to_fit(stinger: Clip, loop: Clip) -> int:
     """Finds the move that clearly fits a stinger's notes to a loop's better, or else gives 0."""
-    own, wanted = (pitch_profile(measure_features(clip, circular=False)) for clip in (stinger, loop))
+    # The root lets the scale count for more than the one chord that a brief stinger dwells on.
+    own, wanted = (np.sqrt(pitch_profile(measure_features(c, circular=False))) for c in (stinger, loop))
     if not (own.std() and wanted.std()):
         return 0
     fits = {move: float(np.corrcoef(np.roll(own, move), wanted)[0, 1]) for move in SEMITONES}
