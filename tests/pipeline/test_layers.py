@@ -132,7 +132,7 @@ def test_a_matched_track_prefers_a_like_take_and_a_matched_stinger_is_transposed
         faults = Faults(0.3, 2, 3) if seconds > 5 else Faults(fade_s=1)
         return synthesise_take(Piece("folk", bpm, tonic=tonic, seed=seed), seconds, faults, RATE).clip
 
-    takes = {"boss/a.flac": played(0), "win/a.flac": played(2, seconds=5)}
+    takes = {"boss/a.flac": played(0), "win/a.flac": played(1, seconds=5)}
     takes |= {"lair/other.flac": played(6, 110, seed=1), "lair/same.flac": played(0, seed=2)}
     root = make_pack(tmp_path, takes, PLAIN_WAVS)
     edit(config := root / "pack.toml", "bpm = 128\n", "allow_voices = true\n")
@@ -140,7 +140,7 @@ def test_a_matched_track_prefers_a_like_take_and_a_matched_stinger_is_transposed
     edit(config, 'id = "lair"', 'id = "lair"\nmatch = "boss"')
     release(root, "--no-preview")
     tracks = released_tracks(root)
-    assert (tracks["win"]["cut"]["semitones"], round(tracks["lair"]["pulse"]["bpm"])) == (-2, 128)
+    assert (tracks["win"]["cut"]["semitones"], round(tracks["lair"]["pulse"]["bpm"])) == (-1, 128)
     write_take(root / "takes" / "boss" / "b.flac", played(3))
     assert run("pick", root, "boss", "b").exit_code == 0
     release(root, "--no-preview")
