@@ -7,8 +7,7 @@ from functools import partial
 from delivery.roles import CALM, FULL, LOOP, MIX, ROLES, STINGER, WITH_INTRO
 from release.manifest import Manifest, ReleasedTrack
 from release.pages.convert import as_safe_markdown
-from release.pages.disclosures import checked, named, with_article
-from release.pages.disclosures import origins as origins
+from release.pages.disclosures import checked, named, origins, with_article
 from release.pages.figures import Figures
 from release.pages.markup import heading, page, paragraph, points, table
 from release.pages.named_values import with_values

@@ -51,11 +51,6 @@ class TrackSound:
         return self._piece(".mp3", file.sha256, file.loop, kbps_for(self.track, PLAYER_KBPS))
 
     @property
-    def whole(self) -> Path:
-        """The page's piece for the track's first file."""
-        return self.mp3(previewed_file(self.track))
-
-    @property
     def reel(self) -> Path:
         """The track's excerpt, as an MP3."""
         return self._piece(
@@ -96,11 +91,6 @@ def previewed_files(track: ReleasedTrack) -> list[AudioFile]:
     first = WITH_INTRO if track.file(format, WITH_INTRO) else track.main.role
     files = (track.file(format, role, layer) for layer in (MIX, CALM) for role in (first, ENDING))
     return [file for file in files if file]
-
-
-def previewed_file(track: ReleasedTrack) -> AudioFile:
-    """Returns the first of `previewed_files`."""
-    return previewed_files(track)[0]
 
 
 def kbps_for(track: ReleasedTrack, most: int) -> int:

@@ -1,74 +1,93 @@
+// The page's controls. This follows music.js, the module that buyers get, and plays everything through it.
 const LEAD_IN_S = 4;
-const BLEND_S = 0.02;
-let context, playing, decoded;
+const SEAM_S = 0.02;
+const find = (selector, within = document) => within.querySelector(selector);
+const { score, overrun } = JSON.parse(find("#score").textContent);
+const rows = [...document.querySelectorAll("li[data-id]")];
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+let music, wanted;
 
-// Browsers differ in how much of an MP3's padding they trim. So each MP3 runs on past its wrap, and the jump
-// back is made later, between two copies of one passage. The wrap that is heard is the pack's own.
-async function decode(row) {
-  const bytes = Uint8Array.from(atob(row.querySelector("script").textContent), (c) => c.charCodeAt(0));
-  const buffer = await context.decodeAudioData(bytes.buffer);
-  if (!("loops" in row.dataset)) return { row, buffer };
+// Browsers differ in how much of an MP3's padding they trim, so neither end of one can be trusted. A loop's
+// runs on past its wrap, and that stretch takes the place of the loop's start. An ending's begins early.
+async function load(name) {
+  const { textContent, dataset } = find(`script[data-name="${name}"]`);
+  const buffer = await music.context.decodeAudioData(Uint8Array.from(atob(textContent), (c) => c.charCodeAt(0)).buffer);
   const frames = (seconds) => Math.round(seconds * buffer.sampleRate);
-  const start = frames(+row.dataset.intro + row.parentNode.dataset.overrun / 2);
-  const end = start + frames(+row.dataset.seconds);
-  const blend = frames(BLEND_S);
+  const [start, end, copied, seam] = [+dataset.start, +dataset.end, overrun / 2, SEAM_S].map(frames);
   for (let channel = 0; channel < buffer.numberOfChannels; channel++) {
     const samples = buffer.getChannelData(channel);
-    for (let back = 1; back <= blend; back++) {
-      samples[end - back] += (samples[start - back] - samples[end - back]) * (1 - back / blend);
+    if ("ending" in dataset) samples.copyWithin(0, frames(overrun)).fill(0, -frames(overrun));
+    for (let at = 0; end && at < copied; at++) {
+      samples[start + at] += (samples[end + at] - samples[start + at]) * Math.min(1, (copied - at) / seam);
     }
   }
-  return { row, buffer, loop: true, loopStart: start / buffer.sampleRate, loopEnd: end / buffer.sampleRate };
+  return buffer;
+}
+
+/** Makes a call on the module for a row, and says so there if the browser cannot. */
+async function act(row, call) {
+  try {
+    music ??= new Music(score, { load });
+    music.context.resume();
+    applySliders();
+    await call(row.dataset.id, score.tracks[row.dataset.id].loop);
+  } catch {
+    row.dataset.broken = "this browser cannot play it";
+  }
+}
+
+async function play(id, from) {
+  wanted = id;
+  await music.play(id, from);
 }
 
 function stop() {
-  if (!playing) return;
-  playing.source?.stop();
-  playing.row.querySelector(".play").setAttribute("aria-pressed", "false");
-  playing.row.querySelector("output").textContent = "";
-  playing.row.style.removeProperty("--played");
-  playing = null;
+  wanted = null;
+  music?.stop();
 }
 
-async function play(row, fromSeconds) {
-  stop();
-  const turn = (playing = { row });
-  row.querySelector(".play").setAttribute("aria-pressed", "true");
-  try {
-    context ??= new AudioContext();
-    context.resume();
-    const sound = decoded?.row === row ? decoded : await decode(row);
-    if (playing !== turn) return;
-    decoded = sound;
-    turn.source = new AudioBufferSourceNode(context, sound);
-  } catch {
-    if (playing === turn) stop();
-    row.querySelector("output").textContent = " · this browser cannot play it";
-    return;
+function applySliders() {
+  music?.setIntensity(+(find("#intensity")?.value ?? 1));
+  music?.output.gain.setTargetAtTime(find("#volume").value ** 2, music.context.currentTime, SEAM_S);
+}
+
+/** Where the music is: the seconds into its loop, and words for any other part. */
+function place({ id, isEnding, seconds }) {
+  const { start } = score.tracks[id].loop ?? { start: 0 };
+  const length = +find(`li[data-id="${id}"] .seek`).dataset.seconds;
+  const rounds = (seconds - start) / length;
+  if (isEnding || rounds < 0) return { id, share: +isEnding, time: clock(Math.max(0, seconds)), words: isEnding ? "ending" : start ? "intro" : "" };
+  const words = rounds >= 1 && score.tracks[id].loop ? `repeat ${Math.floor(rounds)}` : "";
+  return { id, share: rounds % 1, time: `${clock((rounds % 1) * length)} / ${clock(Math.round(length))}`, words };
+}
+
+function draw() {
+  const now = music?.playing && wanted ? place(music.playing) : null;
+  const show = (element, text) => element.textContent === text || (element.textContent = text);
+  for (const row of rows) {
+    const [isPlaying, seek] = [row.dataset.id === now?.id, find(".seek", row)];
+    const words = row.dataset.broken ?? (isPlaying ? now.words : now && row.dataset.id === wanted ? "on the next bar" : "");
+    show(find("output", row), words && ` · ${words}`);
+    find(".play", row).setAttribute("aria-pressed", isPlaying);
+    row.style.setProperty("--played", `${isPlaying ? 100 * now.share : 0}%`);
+    if (!seek.matches(":active")) seek.value = isPlaying ? now.share * seek.dataset.seconds : 0;
   }
-  turn.source.onended = () => playing === turn && stop();
-  turn.source.connect(context.destination);
-  turn.source.start(0, fromSeconds);
-  turn.loopBegan = context.currentTime - fromSeconds + +row.dataset.intro;
-  follow(turn);
+  show(find("#now"), now ? score.tracks[now.id].title : "Nothing is playing");
+  show(find("#time"), now?.time ?? "");
 }
 
-function follow(turn) {
-  if (playing !== turn) return;
-  const rounds = (context.currentTime - turn.loopBegan) / turn.row.dataset.seconds;
-  turn.row.style.setProperty("--played", `${100 * (Math.max(rounds, 0) % 1)}%`);
-  const words = rounds < 0 ? " · intro playing" : rounds >= 1 && turn.source.loop ? ` · repeat ${Math.floor(rounds)}` : "";
-  const output = turn.row.querySelector("output");
-  if (output.textContent !== words) output.textContent = words;
-  requestAnimationFrame(() => follow(turn));
+for (const row of rows) {
+  const on = (selector, event, call) => find(selector, row)?.addEventListener(event, () => act(row, call));
+  const toWrap = (id, loop) => play(id, Math.max(loop.start, loop.end - LEAD_IN_S));
+  on(".play", "click", (id, loop) => {
+    const now = wanted && music.playing?.id;
+    if (now === id && wanted === id) return stop();
+    return !loop && now && score.tracks[now].loop ? music.stinger(id) : play(id);
+  });
+  on(".seek", "change", (id, loop) => play(id, (loop?.start ?? 0) + +find(".seek", row).value));
+  on(".wrap", "click", toWrap);
+  on(".ending", "click", (id, loop) => toWrap(id, loop).then(() => wanted === id && music.finish()));
 }
-
-document.addEventListener("click", ({ target, clientX }) => {
-  const row = target.closest("li");
-  if (!row) return;
-  const [intro, seconds] = [+row.dataset.intro, +row.dataset.seconds];
-  const wave = target.closest(".wave")?.getBoundingClientRect();
-  if (wave) play(row, intro + (seconds * Math.max(0, clientX - wave.left)) / wave.width);
-  else if (target.matches(".wrap")) play(row, intro + Math.max(0, seconds - LEAD_IN_S));
-  else if (target.matches(".play")) playing?.row === row ? stop() : play(row, 0);
-});
+find("#stop").addEventListener("click", stop);
+find("#controls").addEventListener("input", applySliders);
+setInterval(draw, 50);

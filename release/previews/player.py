@@ -2,17 +2,23 @@
 
 import base64
 import io
+from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from delivery.engines import web
+from delivery.engines.score import template
+from delivery.roles import CALM, ENDING
 from release.artwork.cover import cover_picture, look_of
 from release.artwork.lettering import SERIF
 from release.facts import figure
+from release.pages.disclosures import origins
 from release.pages.documents import written_out
+from release.pages.engine_files import score_track
 from release.pages.figures import Figures
-from release.pages.listing import origins, tagline
-from release.previews.layout import OVERRUN_S, Material, TrackSound, previewed_file
+from release.pages.listing import tagline
+from release.previews.layout import OVERRUN_S, Material, TrackSound, previewed_files
 
 WAVE_BARS = 80
 
@@ -22,6 +28,7 @@ def write_player(path: Path, material: Material) -> None:
     manifest, cover = material.manifest, io.BytesIO()
     figures, look = Figures(manifest), look_of(manifest.about)
     cover_picture(manifest, material.own_cover).save(cover, "JPEG", quality=88, subsampling=0)
+    previewed = [replace(track, files=tuple(previewed_files(track))) for track in manifest.tracks]
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -34,29 +41,39 @@ def write_player(path: Path, material: Material) -> None:
         has_serifs=look.theme.face == SERIF,
         rows=(_row(sound, material) for sound in material.sounds),
         overrun_s=OVERRUN_S,
+        score=web.described([score_track(track, track.stem) for track in previewed]),
+        module=template(web.MODULE_NAME),
+        has_calm=any(file.layer == CALM for file in manifest.files),
+        terms_html=material.terms_html,
+        ENDING=ENDING,
     )
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
 
 
 def _row(sound: TrackSound, material: Material) -> dict[str, object]:
-    track, file = sound.track, previewed_file(sound.track)
+    track, files = sound.track, previewed_files(sound.track)
+    file = files[0]
 
     def shown(fact: str) -> str:
         return figure(f"{fact} track={track.number}", material.manifest)
 
-    intro_s = file.loop.start_frame / file.measured.rate if file.loop else 0
-    facts = [f"{shown('seconds')} s", track.pulse and f"{shown('bpm')} BPM", intro_s and "with intro"]
+    facts = [
+        f"{shown('seconds')} s",
+        track.pulse and f"{shown('bpm')} BPM",
+        file.loop.start_frame and "with intro" if file.loop else "plays once",
+        any(other.layer == CALM for other in files) and "calm layer",
+    ]
     levels = [int(track.outline[bar * len(track.outline) // WAVE_BARS], 16) for bar in range(WAVE_BARS)]
     return {
         "track": track,
-        "facts": " · ".join(map(str, filter(None, [*facts, not file.loop and "plays once"]))),
+        "facts": " · ".join(map(str, filter(None, facts))),
         "loops": bool(file.loop),
-        "intro_s": intro_s,
+        "has_ending": any(other.role == ENDING for other in files),
         "seconds": (file.loop.frames if file.loop else file.measured.frames) / file.measured.rate,
         "wave": "".join(f"M{bar}.5 {15 - level}v{2 * level + 6}" for bar, level in enumerate(levels)),
         "wave_bars": WAVE_BARS,
-        "mp3": _base64(sound.whole.read_bytes()),
+        "sounds": [(other, _base64(sound.mp3(other).read_bytes())) for other in files],
     }
 
 

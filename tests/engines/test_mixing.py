@@ -1,16 +1,13 @@
 """What Godot, Chromium and Firefox mix from an export and from an unzipped release, against the files."""
 
 import shutil
-import zipfile
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
-import soundfile
 
 from tests.conftest import running_chromium
 from tests.engines.comparing import BAR_LINE_S, SAME, error, found, frames
-from tests.engines.game_pack import BPM
+from tests.engines.game_pack import read_track, unzipped_release
 from tests.engines.players import (
     PROJECT,
     RATE,
@@ -27,41 +24,6 @@ REPEATS = 20
 FADE_OUT_S, CROSSFADE_S, DUCKED = 0.25, 2, 0.3
 
 
-@dataclass
-class Track:
-    """The left channel of a track's files, in one layer."""
-
-    intro: np.ndarray
-    loop: np.ndarray
-    ending: np.ndarray
-    bar_s: float
-
-    @property
-    def intro_s(self):
-        return len(self.intro) / RATE
-
-    @property
-    def loop_s(self):
-        return len(self.loop) / RATE
-
-    def played(self, rounds=3):
-        return np.concatenate([self.intro, *[self.loop] * rounds])
-
-
-def read_track(folder, name, layer=""):
-    """From the audio files and the tempo that was synthesised, and from nothing that a set-up reads."""
-
-    def left(suffix):
-        paths = folder.glob(f"*{name}*{suffix}.ogg")
-        path = min((p for p in paths if layer in p.name), key=lambda p: len(p.name), default=None)
-        return soundfile.read(path, dtype="float32")[0][:, 0] if path else np.zeros(0)
-
-    loop, with_intro = left(""), left("_with_intro")
-    bars = round(len(loop) / RATE * BPM.get(name, 240) / 240)
-    intro, loop = np.split(with_intro, [-len(loop)]) if len(with_intro) else (loop[:0], loop)
-    return Track(intro, loop, left("_ending"), len(loop) / RATE / bars)
-
-
 @pytest.fixture(scope="module", params=["export", "release"])
 def project(request, game_pack, tmp_path_factory):
     """A game with the music in its folder `music`, for Godot and for the web."""
@@ -74,9 +36,7 @@ def project(request, game_pack, tmp_path_factory):
         assert run("export", pack, game / "web" / "music", "--engine", "web", "--jobs", 1).exit_code == 0
         shutil.move(game / "web", root / "site")
     else:
-        assert run("release", pack, "--no-preview", "--jobs", 1).exit_code == 0
-        for folder in (game, root / "site"):
-            zipfile.ZipFile(next(pack.glob("release/v1/*_ogg.zip"))).extractall(folder / "music")
+        shutil.copytree(unzipped_release(pack, game / "music", "--no-preview"), root / "site" / "music")
     before = {path.name for path in game.rglob("*")}
     run_godot(game, "--headless", "--import")
     assert {path.name for path in (game / "music").iterdir()} - before == {"music.gd.uid"}
@@ -86,7 +46,7 @@ def project(request, game_pack, tmp_path_factory):
 @pytest.fixture(scope="module")
 def tracks(project):
     found = {name: read_track(project / "music", name) for name in ("town", "battle", "cave", "win")}
-    return found | {"calm": read_track(project / "music", "town", "")}
+    return found | {"calm": read_track(project / "music", "town", "calm")}
 
 
 def scenes(tracks):

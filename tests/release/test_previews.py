@@ -1,4 +1,4 @@
-"""The reel, the video and the player page, from a released version's zips."""
+"""The reel and the video, from a released version's zips."""
 
 import io
 from dataclasses import replace
@@ -24,18 +24,6 @@ from tests.release.making import FORMAT_1
 
 INTRO_S = 4
 HOSTILE = '</script><img src=x onerror="document.title=1">'
-# Gives the page a context that renders at once, and keeps what it renders.
-RECORDER = """
-window.AudioContext = class extends OfflineAudioContext {
-  constructor() { super(1, 40 * 32000, 32000); window.recorder = this; }
-  resume() {}
-};
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (...when) {
-  start.apply(this, when);
-  recorder.startRendering().then((heard) => (window.heard = heard.getChannelData(0)));
-};
-"""
 
 
 @pytest.fixture(scope="module")
@@ -132,20 +120,3 @@ def test_the_sellers_own_cover_is_the_videos_picture(manifest, size):
     Image.new("RGB", size, (200, 0, 50)).save(own := io.BytesIO(), "PNG")
     picture = track_picture(manifest.about, manifest.tracks[0], (1280, 720), own.getvalue())
     assert picture.getpixel((639, 200)) == (200, 0, 50)
-
-
-def test_the_page_plays_each_loop_round_and_round_and_fetches_nothing(previews, sources, browser):
-    page, fetched = browser.new_page(), []
-    page.on("request", lambda request: fetched.append(request.url))
-    page.add_init_script(RECORDER)
-    town, battle, cave = sources
-    wanted = [np.hstack([town, *[town[INTRO_S * RATE :]] * 2]), np.tile(battle, 3), cave[: 11 * RATE]]
-    for row, samples in enumerate(wanted):
-        page.goto(previews[".html"].as_uri())
-        page.locator(".play").nth(row).click()
-        page.wait_for_function("window.heard")
-        heard = np.array(page.evaluate("window.heard.filter((_, n) => n % 8 == 0).join()").split(","), float)
-        assert likeness(heard, samples[::8]) > 0.9
-    assert not heard[13 * RATE // 8 :].any()
-    assert page.locator("li b").all_inner_texts() == ["Town", HOSTILE, "Cave"]
-    assert set(fetched) == {previews[".html"].as_uri()}
