@@ -15,16 +15,16 @@ from pipeline.pack.hashes import Hashes
 from pipeline.pack.settings.config import Track
 from pipeline.pack.settings.reader import parse_config, title_from
 from pipeline.pack.settings.template import track_table
+from pipeline.pack.stems import STEMS_SUFFIX, stems_of
 from pipeline.pack.take_tags import origin_from_tags
 from pipeline.runtime.workers import Workers
 from release.names import slug
 from release.origin import Origin
 from support.errors import AudioError, LoopkilnError
-from support.files import AUDIO_SUFFIXES, audio_files, name_as_text, sha256_of, written_atomically
+from support.files import AUDIO_SUFFIXES, name_as_text, sha256_of, written_atomically
 
 # What browsers and file managers add to a second file of one name.
 COPY_NUMBER = re.compile(r"(?<=\S) ?\(\d{1,3}\)$")
-STEMS = ".stems"
 Groups = Mapping[Path, Sequence[Path]]
 """Takes, each under its own path or that of the subfolder that it shares with its track's others."""
 
@@ -44,7 +44,7 @@ class Intake:
 
 def add_takes(pack: Pack, groups: Groups, track_id: str | None, workers: Workers) -> Intake:
     """Copies takes in, and appends the tracks that they need to pack.toml. The caller holds the lock."""
-    intake = plan_intake(pack, groups, workers, track_id, Hashes(pack))
+    intake = plan_intake(pack, groups, workers, track_id, skips_twins=True)
     path = pack.root / CONFIG_NAME
     text = path.read_text(encoding="utf-8-sig")
     name = next((key for key in tomllib.loads(text) if key.lower() in ("track", "tracks")), "track")
@@ -57,37 +57,42 @@ def add_takes(pack: Pack, groups: Groups, track_id: str | None, workers: Workers
         raise LoopkilnError(f"{path}: {error}") from error
     copy_in(intake)
     if intake.new_tracks:
-        with path.open(
-            "a", encoding="utf-8", newline="\r\n" if b"\r\n" in path.read_bytes() else "\n"
-        ) as file:
+        line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+        with path.open("a", encoding="utf-8", newline=line_end) as file:
             file.write(tables)
     return intake
 
 
 def plan_intake(
-    pack: Pack, groups: Groups, workers: Workers, track_id: str | None = None, hashes: Hashes | None = None
+    pack: Pack, groups: Groups, workers: Workers, track_id: str | None = None, *, skips_twins: bool = False
 ) -> Intake:
-    """Finds each take its track and its name. With `hashes`, audio that the pack has is skipped."""
-    given = [path for paths in groups.values() for path in paths]
-    takes = [path for path in given if not any(folder.suffix == STEMS for folder in path.parents)]
-    origins: dict[Path, Origin | str] = dict.fromkeys(takes, "the run was stopped before it was read")
-    origins.update(workers.map("Reading takes", _origin_or_fault, takes))
-    intake = Intake(refused={p: fault for p in takes if isinstance(fault := origins[p], str)})
-    for stem in set(given).difference(takes):
-        if stem.parent not in (take.with_suffix(STEMS) for take in takes):
+    """Finds each take its track and its name, and writes nothing.
+
+    With `skips_twins`, only the first is taken of the given files that have the same contents.
+    """
+    intake, hashes, given = Intake(), Hashes(pack), list(itertools.chain(*groups.values()))
+    takes = [path for path in given if not any(folder.suffix == STEMS_SUFFIX for folder in path.parents)]
+    stem_folders = {take.with_suffix(STEMS_SUFFIX) for take in takes}
+    for stem in sorted(set(given).difference(takes)):
+        if stem.parent not in stem_folders:
             intake.refused[stem] = "it is a stem, and its take does not lie beside its folder"
-    known = {hashes.of(p): p for t in pack.tracks for p in pack.take_paths(t.id)} if hashes else {}
+    known = {hashes.of(path): path for track in pack.tracks for path in pack.take_paths(track.id)}
+    intake.skipped = {t: known[sha256] for t in takes if (sha256 := hashes.of(t)) and sha256 in known}
+    unread = [take for take in takes if take not in intake.skipped]
+    origins: dict[Path, Origin | str] = dict.fromkeys(unread, "the run was stopped before it was read")
+    origins.update(workers.map("Reading takes", _origin_or_fault, unread))
+    intake.refused |= {path: fault for path, fault in origins.items() if isinstance(fault, str)}
     for name, paths in _by_track(groups, track_id):
-        fresh = {p: origin for p in paths if isinstance(origin := origins.get(p), Origin)}
+        fresh = {path: origin for path in paths if isinstance(origin := origins.get(path), Origin)}
         if not fresh:
             continue
         track = _track_for(name, track_id, pack, intake, fresh.values())
         for source in fresh:
-            if (sha256 := sha256_of(source)) in known and hashes:
-                intake.skipped[source] = known[sha256]
+            if skips_twins and hashes.of(source) in known:
+                intake.skipped[source] = known[hashes.of(source)]
                 continue
-            known[sha256] = _free_place(pack.takes_of(track.id), source, intake.copies.values())
-            intake.copies[source] = known[sha256]
+            place = _free_place(pack.takes_of(track.id), source, intake.copies.values())
+            intake.copies[source] = known[hashes.of(source)] = place
             if track not in (*pack.tracks, *intake.new_tracks):
                 intake.new_tracks.append(track)
     return intake
@@ -96,9 +101,8 @@ def plan_intake(
 def copy_in(intake: Intake) -> None:
     """Copies the takes, each after its stems. One that was skipped still gains the stems that it lacks."""
     for source, take in (intake.copies | intake.skipped).items():
-        stems = audio_files(folder) if (folder := source.with_suffix(STEMS)).is_dir() else []
-        places = {stem: take.with_suffix(STEMS) / name_as_text(stem) for stem in stems} | {source: take}
-        for path, copy in places.items():
+        stems = {s: take.with_suffix(STEMS_SUFFIX) / name_as_text(s) for s in stems_of(source).values()}
+        for path, copy in (stems | {source: take}).items():
             if not copy.exists():
                 with path.open("rb") as original, written_atomically(copy) as file:
                     shutil.copyfileobj(original, file)

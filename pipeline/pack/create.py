@@ -44,7 +44,7 @@ def create_pack(
     tracks = tuple(known[name] for name in (names if names or takes else list(known)[:DEFAULT_CUES]))
     config = PackConfig(pack=About(title_from(name_as_text(root.resolve())), license=licence), track=tracks)
     intake = plan_intake(Pack(root, config), takes, workers)
-    if takes and not intake.copies:
+    if takes and not (intake.copies or intake.skipped):
         raise LoopkilnError("\n".join(f"{path}: {fault}" for path, fault in intake.refused.items()))
     config = replace(_like(like, config, root) if like else config, track=(*tracks, *intake.new_tracks))
     copy_in(intake)

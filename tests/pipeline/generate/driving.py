@@ -53,8 +53,8 @@ def generate(pack, *servers, options=(), env=None):
     )
 
 
-def spawn(pack, *servers, options=(), module=("pipeline",), **popen):
-    command = [sys.executable, "-m", *module, *arguments(pack, servers, options)]
+def spawn(pack, *servers, options=(), **popen):
+    command = [sys.executable, "-m", "pipeline", *arguments(pack, servers, options)]
     return subprocess.Popen(
         command, cwd=CHECKOUT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen
     )

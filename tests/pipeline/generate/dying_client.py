@@ -1,14 +1,14 @@
-"""`python -m ... STEP ARGUMENTS`: loopkiln, killed outright the second time that it reaches a step."""
+"""loopkiln in a process of its own, killed outright the second time that it reaches a step."""
 
+import multiprocessing
 import os
 import signal
-import sys
 from itertools import count
 from pathlib import Path
 
 import msgspec
 
-from pipeline.cli.main import main
+from pipeline.cli.main import loopkiln
 from pipeline.generate.servers import http
 from pipeline.generate.servers.comfyui.backend import ComfyUI
 from pipeline.pack import ledger
@@ -59,6 +59,16 @@ def die_at(owner, name, counts, last_act):
     setattr(owner, name, wrapped)
 
 
-if __name__ == "__main__":
-    die_at(*STEPS[sys.argv.pop(1)])
-    main()
+def _run(step, arguments):
+    die_at(*STEPS[step])
+    loopkiln(arguments)
+
+
+def run_until(step, arguments):
+    """Returns the exit status. Forked from a server that has done the imports, it starts at little cost."""
+    method = "spawn" if os.name == "nt" else "forkserver"
+    context = multiprocessing.get_context(method)
+    context.set_forkserver_preload([__name__, "pipeline.generate.stage", "audio.containers.decode"])
+    (client := context.Process(target=_run, args=(step, arguments))).start()
+    client.join(60)
+    return client.exitcode

@@ -12,6 +12,7 @@ import pytest
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from tests.pipeline.generate.driving import (
+    arguments,
     assert_whole,
     fates,
     first,
@@ -22,15 +23,13 @@ from tests.pipeline.generate.driving import (
     wait_for,
     write_pack,
 )
-from tests.pipeline.generate.dying_client import STEPS
+from tests.pipeline.generate.dying_client import STEPS, run_until
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals or limits")
 
 
 def kill_at(step, pack, *fakes):
-    client = spawn(pack, *fakes, module=("tests.pipeline.generate.dying_client", step))
-    printed = client.communicate(timeout=30)[0]
-    assert client.returncode not in (0, 1, 2), printed
+    assert run_until(step, arguments(pack, fakes, ())) not in (None, 0, 1, 2)
 
 
 @pytest.mark.parametrize("step", STEPS)

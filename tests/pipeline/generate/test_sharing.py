@@ -35,7 +35,9 @@ def test_the_queue_is_fed_while_a_download_is_held_up(tmp_path, fake):
 
 
 def test_servers_share_the_work(pack, start_fake):
-    fakes = [start_fake(job_s=0.3) for _ in range(4)]
+    fakes = [start_fake() for _ in range(4)]
+    for fake in fakes:
+        fake.engine.fate = lambda job: wait_for(lambda: sum(len(f.engine.submitted) for f in fakes) == 4)
     assert generate(pack, *fakes, options=["--timeout", 60]).status == 0
     assert_whole(pack, 4, *fakes)
     assert [len(fake.engine.ran) for fake in fakes] == [1] * 4
