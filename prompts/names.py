@@ -1,9 +1,11 @@
 """The rule against real names in prompts, titles and tags.
 
 Three nets, each catching what the one before cannot: a list of well-known names; an imitation of something
-that is not an ordinary phrase; and, in prompts only, any word that is neither English nor a music term.
+that is not an ordinary phrase; and, in prompts only, unknown words that stand as a name does. Other unknown
+words pass, since a game has places, people and gods of its own.
 """
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,6 +29,7 @@ IMITATION_IN_PROMPTS = re.compile(
     r"|(?:styles?|cover|imitation|pastiche|soundtrack) of)\b"
 )
 AFTER_A_NAME = frozenset({"style", "styled", "like", "inspired", "esque", "ost", "remix", "cover", "tribute"})
+AFTER_ANY_NAME = AFTER_A_NAME | {"vibe", "vibes", "influence", "influenced", "soundtrack", "type"}
 BEFORE_A_NAME = frozenset({"like", "by", "feat", "ft", "featuring"})
 # Not every full stop, for "Dr. Dre".
 CLAUSE_END = re.compile(r"[,;:!?()\n]|(?<!\bdr)(?<!\bvs)(?<!\b\w)\.\s", re.IGNORECASE)
@@ -38,17 +41,21 @@ def check_public_text(texts: Mapping[str, str], allowed_words: Iterable[str]) ->
     _check(texts, list(allowed_words), is_prompt=False)
 
 
-def check_prompts(ideas: Mapping[str, TrackIdea], allowed_words: Iterable[str]) -> None:
-    """Refuses real names in the ideas, which are keyed by track id. One error names every fault."""
+def check_prompts(ideas: Mapping[str, TrackIdea], allowed_words: Iterable[str]) -> list[str]:
+    """Refuses real names in the ideas, which are keyed by track id, and returns the unknown words that pass.
+
+    One error names every fault.
+    """
     texts = {f"the prompt of track {track}": ", ".join(idea.phrases) for track, idea in ideas.items()}
-    _check(texts, list(allowed_words), is_prompt=True)
+    _check(texts, allowed := list(allowed_words), is_prompt=True)
+    words = set(words_of(" ".join(texts.values()))).difference(*map(words_of, allowed))
+    return sorted(word for word in words if not (is_ordinary(word) or is_compound(word)))
 
 
 def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> None:
     spared = {word for entry in allowed for word in (*words_of(entry), "".join(words_of(entry)))}
     faults, doubted = [], []
     for place, text in texts.items():
-        unknown = []
         for typed in map(typed_words, CLAUSE_END.split(text)):
             words = [word.casefold() for word in typed]
             names = list(_listed_names(words))
@@ -61,11 +68,10 @@ def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> 
             settled = spared.union(*map(str.split, names))
             for phrase in _imitations(typed, settled, is_prompt):
                 faults.append(f'{place}: "{phrase}" points to somebody\'s work: describe the music itself')
-            plain = settled.union(word for word in typed if word.islower() and is_compound(word))
-            unknown += [word for word in words if is_prompt and not (word in plain or is_ordinary(word))]
-        if unknown:
-            faults.append(f"{place}: neither English nor a music term: {', '.join(dict.fromkeys(unknown))}")
-            doubted += unknown
+                doubted += [word for word in words_of(phrase) if not (word in settled or is_ordinary(word))]
+            if is_prompt and (unknown := _unknown_name(typed, settled)):
+                faults.append(f"{place}: this is neither English nor a music term: {' '.join(unknown)}")
+                doubted += unknown
     if doubted:
         line = f"allowed_words = {json.dumps(list(dict.fromkeys(allowed + doubted)), ensure_ascii=False)}"
         faults.append(f"If these name nobody and no real work, put this under [pack] in pack.toml:\n{line}")
@@ -91,8 +97,21 @@ def _imitations(typed: list[str], settled: set[str], is_prompt: bool) -> Iterato
         if match["work"] or is_listed or any(is_named(at, last) for at in imitated):
             yield " ".join(typed[first : imitated.stop])
     for at in range(1, len(words) * is_prompt):
-        if words[at] in AFTER_A_NAME and is_named(at - 1, at):
+        if words[at] in AFTER_ANY_NAME and is_named(at - 1, at):
             yield " ".join(typed[at - 1 : at + 1])
+
+
+def _unknown_name(typed: list[str], settled: set[str]) -> list[str]:
+    """Returns a clause's unknown words if they look like a name: all that it says, or part of a full name."""
+    folded = {word: word.casefold() for word in typed}
+    unknown = [
+        word
+        for word, plain in folded.items()
+        if not (plain in settled or is_ordinary(plain) or (word == plain and is_compound(plain)))
+    ]
+    capitalised = [pair for pair in itertools.pairwise(typed) if all(word[0].isupper() for word in pair)]
+    is_alone = len(unknown) == len(folded)
+    return [folded[word] for word in unknown if is_alone or any(word in pair for pair in capitalised)]
 
 
 def _listed_names(words: list[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What `generate` prints: the plan of a dry run, and the report of a real one."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from pipeline.cli.common import command_line, finish, print_json, say
@@ -15,7 +16,7 @@ from support.english import counted, span
 
 def show_plan(pack: Pack, request: GenerationRequest, as_json: bool) -> None:
     """Prints the prompts that a run would send. A job that is sent already keeps the one that it has."""
-    plan = make_plan(ledger := Ledger(pack), request)
+    plan = make_plan(ledger := Ledger(pack), request, partial(say, err=True))
     sent = {pending.slot: pending.prompt for pending in ledger.pending}
     slots = [slot for track in plan.tracks for slot in plan.slots if slot.track == track.id]
     prompts = {slot: sent.get(slot) or prompt_for(plan, ledger, slot) for slot in slots}

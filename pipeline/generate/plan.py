@@ -1,6 +1,7 @@
 """Which takes a run has to make. Planning writes nothing and contacts no server."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pipeline.generate.request import GenerationRequest
@@ -34,7 +35,7 @@ class GenerationPlan:
     settings: GenerateSettings
 
 
-def make_plan(ledger: Ledger, request: GenerationRequest) -> GenerationPlan:
+def make_plan(ledger: Ledger, request: GenerationRequest, tell: Callable[[str], None]) -> GenerationPlan:
     """Works out the takes that are still to be made, and refuses what could not be made or sold."""
     pack, about = ledger.pack, ledger.pack.config.pack
     chosen = list(dict.fromkeys(map(pack.track, request.track_ids))) or pack.tracks
@@ -46,7 +47,8 @@ def make_plan(ledger: Ledger, request: GenerationRequest) -> GenerationPlan:
         if track.idea.has_prompt or request.track_ids or ledger.to_make(track)
     }
     tracks = tuple(track for track in chosen if track.id in ideas)
-    check_prompts(ideas, about.allowed_words)
+    if unknown := check_prompts(ideas, about.allowed_words):
+        tell(f"make sure that these words in the prompts name nobody's work: {', '.join(unknown)}")
     check_public_text(pack.config.titles_and_tags, about.allowed_words)
 
     settings = pack.config.generate

@@ -33,7 +33,7 @@ def generate_takes(
     """Makes the takes, under the caller's lock. Once the plan stands, any failure goes in the report."""
     ledger = Ledger(pack)
     ledger.append(*ledger.unrecorded())
-    dispatcher = Dispatcher(ledger, make_plan(ledger, request), tell)
+    dispatcher = Dispatcher(ledger, make_plan(ledger, request, tell), tell)
     until_pass = UntilPass(dispatcher, workers)
     try:
         ledger.append(*dispatcher.plan.raised)

@@ -29,6 +29,7 @@ def title(text, allowed=()):
         "dreamwave, reverby, detuned supersaw, sidechained pads, doesn't build, won't end, can't stop",
         "avant-garde boogie-woogie, jangly, reverberant, NES pulse waves",
         "metroidvania",
+        "the ruined halls of Eldoria, wadaiko drums for the god raijin",
         "sounds like rain",
         "inspired by medieval folk music",
         "Inspired by Celtic and Middle Eastern music, in the style of a sea shanty",
@@ -63,6 +64,8 @@ def test_ordinary_prompts_pass(text):
         "calm, inspired by stereolab",
         "a slow Firefly-inspired waltz",
         "from the movie frozen",
+        "soaring Yuki Kajiura strings",
+        "warm stereolab vibes",
         "à la Moondog",
         "sounds like the police",
         "ambient, autechre",
@@ -103,7 +106,7 @@ def test_titles_with_names_are_refused_and_placed(text):
 
 def test_one_error_names_every_unknown_word_and_its_line_works():
     ideas = {
-        "a": TrackIdea("zorblax rock", mood="flumpy"),
+        "a": TrackIdea("rock like zorblax", mood="flumpy"),
         "b": TrackIdea("jazz", instruments=("尺八", "qwx")),
     }
     with pytest.raises(PromptError) as caught:

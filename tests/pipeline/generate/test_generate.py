@@ -94,6 +94,12 @@ def test_a_free_prompt_and_the_packs_style(pack):
     ]
 
 
+def test_an_unknown_word_that_passes_is_pointed_out(pack):
+    edit(pack, 'genre = "jazz"', 'prompt = "jazz in the halls of Eldoria"')
+    run = generate(pack, options=["--dry-run"])
+    assert (run.status, "name nobody's work: eldoria\n" in run.printed) == (0, True)
+
+
 def test_more_takes_of_an_imported_one_come_from_its_tags_and_resume(tmp_path, pack, fake):
     generate(write_pack(tmp_path / "first", ["jazz"], takes=1), fake)
     edit(pack, 'genre = "jazz"\nbpm = 120\nkey = "am"', "bpm = 90")
