@@ -66,9 +66,9 @@ def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> 
                     faults.append(f'{place}: "{name}" is the name of a real composer, artist, song or game')
                     doubted += [name] * could_be_innocent
             settled = spared.union(*map(str.split, names))
-            for phrase in _imitations(typed, settled, is_prompt):
+            for phrase, named in _imitations(typed, settled, is_prompt):
                 faults.append(f'{place}: "{phrase}" points to somebody\'s work: describe the music itself')
-                doubted += [word for word in words_of(phrase) if not (word in settled or is_ordinary(word))]
+                doubted += named
             if is_prompt and (unknown := _unknown_name(typed, settled)):
                 faults.append(f"{place}: this is neither English nor a music term: {' '.join(unknown)}")
                 doubted += unknown
@@ -79,8 +79,8 @@ def _check(texts: Mapping[str, str], allowed: list[str], *, is_prompt: bool) -> 
         raise PromptError("\n".join(dict.fromkeys(faults)))
 
 
-def _imitations(typed: list[str], settled: set[str], is_prompt: bool) -> Iterator[str]:
-    """Finds the phrases of a clause that ask for an imitation of something with a name."""
+def _imitations(typed: list[str], settled: set[str], is_prompt: bool) -> Iterator[tuple[str, list[str]]]:
+    """Finds a clause's imitations of something with a name: each phrase, and its words that look like one."""
     words = [word.casefold() for word in typed]
 
     def is_named(at: int, pointer: int) -> bool:
@@ -94,11 +94,11 @@ def _imitations(typed: list[str], settled: set[str], is_prompt: bool) -> Iterato
         imitated = range(last + 1, min(last + 1 + IMITATED_WORDS, len(words)))
         rest = words[last + 1 :]
         is_listed = " ".join(rest) in _names("ordinary_names.txt") and not settled.issuperset(rest)
-        if match["work"] or is_listed or any(is_named(at, last) for at in imitated):
-            yield " ".join(typed[first : imitated.stop])
+        if (named := [words[at] for at in imitated if is_named(at, last)]) or match["work"] or is_listed:
+            yield " ".join(typed[first : imitated.stop]), named
     for at in range(1, len(words) * is_prompt):
         if words[at] in AFTER_ANY_NAME and is_named(at - 1, at):
-            yield " ".join(typed[at - 1 : at + 1])
+            yield " ".join(typed[at - 1 : at + 1]), [words[at - 1]]
 
 
 def _unknown_name(typed: list[str], settled: set[str]) -> list[str]:

@@ -118,6 +118,9 @@ def test_one_error_names_every_unknown_word_and_its_line_works():
 
 def test_allowing_spares_a_coincidence_but_never_a_plain_name_in_a_prompt():
     title("Am Bach", ["bach"])
+    with pytest.raises(PromptError, match=r'allowed_words = \["tin", "roof"\]'):
+        prompt("sounds like rain on Tin Roof")
+    prompt("sounds like rain on Tin Roof", ["tin", "roof"])
     prompt("wailing of dark souls", ["dark souls"])
     with pytest.raises(PromptError, match="zelda") as caught:
         prompt("zelda", ["zelda"])
