@@ -24,21 +24,20 @@ UNTIL = """async (key) => {
   }
 }"""
 DRAG_KEY = """() => {
-  KEYS.d = ["", onTrack((at) => steer(at, { startS: at.cut.startS, endS: spanOf(at)[1] - 5 }))];
-  goTo(pack.tracks[0]);
+  KEYS.d = ["", (at) => tryCut(at, { span: [at.loop.cut.startS, spanOf(at.loop)[1] - 5] })];
+  KEYS.s = ["", (at) => takeUp(at, "pick")];
 }"""
-PLAYS, SAVED = "playing?.sound && !unanswered", "!unanswered"
+PLAYS, SAVED = "playing?.sound && !saving", "!saving"
 STEPS = (
     ("w", PLAYS, "the first wrap plays"),
     ("j", PLAYS, "the next track plays"),
     ("l", PLAYS, "a rival plays"),
-    ("c", SAVED, "a pick is confirmed"),
+    ("s", SAVED, "a pick is confirmed"),
     ("u", SAVED, "the pick is undone"),
-    ("n", PLAYS, "another cut plays"),
-    ("c", PLAYS, "that cut is made, checked and playing"),
+    ("n", PLAYS, "another cut is made, checked and playing"),
+    ("s", SAVED, "that cut is confirmed"),
     ("u", SAVED, "that cut is undone"),
     ("d", PLAYS, "a dragged cut is made, checked and playing"),
-    ("u", SAVED, "the dragged cut is undone"),
 )
 
 
@@ -73,8 +72,9 @@ def time_page(page: Page, link: str, server_pid: int) -> dict[str, tuple[float, 
         return tuple(now - then for now, then in zip(clocks(), started, strict=True))
 
     def press(key: str, condition: str) -> tuple[float, ...]:
-        page.evaluate(UNTIL.replace("CONDITION", "!session.checking.length"), "Escape")
-        page.wait_for_timeout(1000)
+        page.evaluate(UNTIL.replace("CONDITION", "!session.checking.length"), "Shift")
+        # A decision needs a second of listening.
+        page.wait_for_timeout(1500)
         started = clocks()
         page.evaluate(UNTIL.replace("CONDITION", condition), key)
         return since(started)

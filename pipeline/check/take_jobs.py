@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from cutter.records import Cut, Steering
+from cutter.records import Steering
 from delivery.best_loop import Loop
 from pipeline.check.open_take import OpenTake
 from pipeline.check.take_media import write_take_media
@@ -50,13 +50,6 @@ def draft_take(take: TakeState, settings: TrackSettings, steering: Steering | No
     except AudioError as error:
         raise LoopkilnError(f"{take.name} cannot be cut there: {error}") from error
     return replace(keep((take, settings), opened, loop), was_held=bool(take.fixed_cut or steering))
-
-
-def steer_take(take: TakeState, settings: TrackSettings, steering: Steering) -> Cut:
-    """Stores the steered loop as that of a fixed cut. Where it cannot be had, nothing changes."""
-    store(take.files.result, result := draft_take(replace(take, fixed_cut=None), settings, steering))
-    assert result.loop
-    return result.loop.cut
 
 
 def open_take(job: TakeJob) -> OpenTake:

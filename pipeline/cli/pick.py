@@ -148,12 +148,18 @@ def _cut_of(
     state: "PackState", track: "TrackState", take: "TakeState", steering: Steering, number: int | None
 ) -> Cut:
     """Returns the take's other cut of that `number`, or else the one that `steering` leads to."""
-    from pipeline.check.take_jobs import steer_take
+    from pipeline.check.take_jobs import draft_take
+    from pipeline.pack.results import store
 
     if track.track.is_stinger:
         raise LoopkilnError(f"track {track.track.id} is a stinger, which has no loop to steer")
     if not number:
-        return steer_take(take, state.pack.config.settings_of(track.track), steering)
+        result = draft_take(
+            replace(take, fixed_cut=None), state.pack.config.settings_of(track.track), steering
+        )
+        store(take.files.result, result)
+        assert result.loop
+        return result.loop.cut
     if number > len(others := take.loop.alternatives if take.loop else ()):
         raise LoopkilnError(f"{take.name} has {counted(len(others), 'other cut')}")
     return others[number - 1].cut

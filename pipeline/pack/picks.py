@@ -144,6 +144,11 @@ class TrackRecord:
         """Whether nothing was ever decided about the track, and it was never released."""
         return not self.history and self.decisions == Decisions()
 
+    @property
+    def last_step(self) -> Step | None:
+        """The decision that an undo would take back."""
+        return self.history[-1] if self.history else None
+
     def undone(self) -> "TrackRecord":
         """Returns this without its last decision. A release that was made since keeps the track's number."""
         step, pin = self.history[-1], self.decisions.released

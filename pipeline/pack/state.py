@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from checks.table import CHECKS
 from checks.verdict import Check, blocking
-from cutter.records import Cut, CutChoices, CutResult
+from cutter.records import Cut, CutChoices, CutResult, wrap_word
 from pipeline.pack.folder import Pack
 from pipeline.pack.ledger import Ledger
 from pipeline.pack.likeness import unlikeness
@@ -116,6 +117,25 @@ class TakeState:
         return [name for name in blocking(self.checks) if name not in (*self.waived, *self.excused)]
 
     @property
+    def faults(self) -> list[str]:
+        """The failed checks that put it out."""
+        return [name for name in self.failed if name in self.blockers]
+
+    @property
+    def is_beyond_mending(self) -> bool:
+        """Whether it has a fault that every cut of the take would have."""
+        return any(not CHECKS[name].mendable for name in self.faults)
+
+    @property
+    def advice(self) -> str | None:
+        """What would help a loop that fails."""
+        if self.is_beyond_mending:
+            return "no other cut can mend this fault, so use another take"
+        if "wrap_match" in self.faults and not self.steered:
+            return "the music has no good repeat of this length, so lower min_seconds or use another take"
+        return "try another cut or another take" if self.faults else None
+
+    @property
     def competes(self) -> bool:
         """Whether it can be picked at all, whatever its checks say."""
         return not (self.rejected or self.stale or self.damaged)
@@ -221,18 +241,20 @@ class TrackState:
     @property
     def notices(self) -> list[str]:
         """What the owner should know of the pick, or of a take that nearly is one."""
-        if not (pick := self.pick):
-            close = (
-                t
-                for t in self.contenders
-                if t.blockers == ["voice"] and t.checks["voice"].details.get("near_limit")
-            )
-            return [
-                f"the voice score of {take.name} is only just over the limit: listen to it" for take in close
+        if not ((pick := self.pick) and pick.loop):
+            out = [take for take in self.contenders if take.competes and take.faults and not self.needs_check]
+            close = [
+                f"the voice score of {take.name} is only just over the limit: listen to it"
+                for take in out
+                if take.blockers == ["voice"] and take.checks["voice"].details.get("near_limit")
             ]
-        voice = pick.checks["voice"]
-        is_close = voice.status == "pass" and voice.details.get("near_limit") and not pick.listened
-        return ["its voice score is near the limit: listen to it"] * bool(is_close) + [
+            return close or [f"for {take.name}, {take.advice}" for take in out[:1]]
+        voice, score, notices = pick.checks["voice"], pick.loop.wrap_score, []
+        if voice.status == "pass" and voice.details.get("near_limit") and not pick.listened:
+            notices.append("its voice score is near the limit: listen to it")
+        if wrap_word(score) == "poor" and not (pick.listened or self.track.is_stinger):
+            notices.append(f"its wrap score is poor ({score:.2f}): listen to it, or make more takes")
+        return notices + [
             f"it stays as it was released, but today's checks find that {pick.checks[name].note} ({name}). "
             "Listen, and --reject it if you agree"
             for name in pick.excused
@@ -250,6 +272,11 @@ class TrackState:
             return None
         leader = self.leader
         return leader if leader and leader.passes else None
+
+    @property
+    def can_generate(self) -> bool:
+        """Whether there is a prompt to make more takes from: in pack.toml, or in a take's tags."""
+        return self.track.idea.has_prompt or any(take.origin.prompt for take in self.takes)
 
     @property
     def has_passing_take(self) -> bool:

@@ -36,7 +36,8 @@ def decide(state: PackState, track: TrackState, request: PickRequest) -> Picks:
         decisions, words = _forgetting(decisions, track), "went back to the rule"
     elif take and request.reject:
         decisions, words = rejecting(decisions, take), f"rejected {take.name}"
-        keeps_loop = take not in (track.pick, *(track.contenders if track.decision else ()))
+        in_use = track.contenders if track.decision else [track.pick]
+        keeps_loop = not any(other and other.sha256 == take.sha256 for other in in_use)
     elif take:
         keeps_loop = take is track.pick and not request.cut
         decisions = _choosing(decisions, track, take, request.cut, confirms=keeps_loop and request.listened)
@@ -51,8 +52,8 @@ def decide(state: PackState, track: TrackState, request: PickRequest) -> Picks:
 
 def ask_for_more(state: PackState, track: TrackState, count: int) -> Picks:
     """Asks in the ledger for more takes, and returns the decisions with that noted. It needs the lock."""
-    if not track.track.genre:
-        raise LoopkilnError(f"track {track.track.id} has no genre, so no prompt: add one in pack.toml")
+    if not track.can_generate:
+        raise LoopkilnError(f"track {track.track.id} has no genre or prompt: add one in pack.toml")
     state.ledger.append(state.ledger.raised(track.track, count))
     words = f"asked for {counted(count, 'more take')}"
     return _with_step(state.picks, track, track.decisions, words, keeps_loop=True, more_takes=count)

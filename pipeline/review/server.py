@@ -14,9 +14,11 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from calibration.plot import plot_svg
-from pipeline.review.audition import audition_wav
-from pipeline.review.decisions import PageRequest
+from pipeline.pack.state import TakeState
+from pipeline.review.decisions import PageRequest, try_out
+from pipeline.review.drafts import whole_take_wav
 from pipeline.review.report.page import page_html, page_script
+from pipeline.review.report.view import media_of, take_view
 from pipeline.review.session import Session
 from support.errors import LoopkilnError
 
@@ -71,7 +73,10 @@ def review_app(session: Session, secret: str) -> Flask:
         if not OWN_HOST.fullmatch(host) or request.headers.get("Origin") not in (None, f"http://{host}"):
             abort(403, "Only this machine's own review page is answered.")
         if not secrets.compare_digest(request.path[1:].partition("/")[0].encode(), secret.encode()):
-            abort(403, "Open the whole link that `loopkiln review` printed. Each run has a new one.")
+            abort(
+                403,
+                "Each run of `loopkiln review` has a new link. Open the whole of the latest one.",
+            )
 
     @app.after_request
     def restrict(response: Response) -> Response:
@@ -80,7 +85,8 @@ def review_app(session: Session, secret: str) -> Flask:
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> Response:
-        return _json({"said": error.description}, error.code or 500)
+        # A person may be reading this, after reloading the page of an earlier run.
+        return Response(error.description, error.code or 500, mimetype="text/plain")
 
     return app
 
@@ -95,8 +101,15 @@ def _routes(session: Session) -> Blueprint:
             "session": session.view_of(snapshot),
         }
 
-    def answer(said: str, track_id: str) -> Response:
-        return _json({"said": said, "track": track_id} | standing())
+    def asked() -> PageRequest:
+        try:
+            return msgspec.json.decode(request.get_data(), type=PageRequest)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            abort(400, str(error))
+
+    def takes_of(track_id: str) -> list[TakeState]:
+        takes = (take for t in session.snapshot().state.tracks if t.track.id == track_id for take in t.takes)
+        return [*takes, *(draft.take for draft in list(session.drafts.kept))]
 
     @routes.errorhandler(LoopkilnError)
     @routes.errorhandler(OSError)
@@ -114,21 +127,13 @@ def _routes(session: Session) -> Blueprint:
 
     @routes.post("/decide")
     def decide() -> Response:
-        try:
-            asked = msgspec.json.decode(request.get_data(), type=PageRequest)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            abort(400, str(error))
-        return answer(f"{session.decide(asked)}.", asked.track)
+        session.decide(asked())
+        return _json(standing())
 
-    @routes.post("/undo")
-    def undo() -> Response:
-        track_id, step = session.undo()
-        return answer(f"Undone: {step.words}.", track_id)
-
-    @routes.post("/make-loops/<track_id>")
-    def make_loops(track_id: str) -> Response:
-        session.make_loops(track_id)
-        return answer("", track_id)
+    @routes.post("/try")
+    def try_cut() -> Response:
+        track, draft = try_out(asked(), session.snapshot().state, session.drafts)
+        return _json({"draft": take_view(track, draft.take)})
 
     @routes.get("/loops/calibration.svg")
     def plot() -> Response:
@@ -136,13 +141,16 @@ def _routes(session: Session) -> Blueprint:
 
     @routes.get("/loops/<track_id>/<name>")
     def loop_file(track_id: str, name: str) -> Response:
-        path = session.snapshot().file_at(track_id, name, request.args.get("v", "")) or abort(404)
-        return send_file(path.absolute(), etag=False)
+        takes = (take for take in takes_of(track_id) if take.loop_sha256 == request.args.get("v"))
+        # A pack may have come from somebody else, with a symbolic link in a file's place.
+        paths = (path for take in takes for path in media_of(take) if path.name == name)
+        path = next((path for path in paths if path.is_file() and not path.is_symlink()), None)
+        return send_file((path or abort(404)).absolute(), etag=False)
 
-    @routes.get("/cuts/<key>.wav")
-    def audition(key: str) -> Response:
-        take, cut = session.snapshot().passage(key) or abort(404)
-        return Response(audition_wav(take, cut), mimetype="audio/wav")
+    @routes.get("/whole/<track_id>/<sha256>")
+    def whole_take(track_id: str, sha256: str) -> Response:
+        take = next((take for take in takes_of(track_id) if take.sha256 == sha256), None)
+        return Response(whole_take_wav(take or abort(404)), mimetype="audio/wav")
 
     return routes
 

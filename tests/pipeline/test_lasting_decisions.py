@@ -304,6 +304,7 @@ class TestADecisionStaysWithItsTrack:
         if is_released:
             release(root)
         status, town = run_json("pick", root, "town", "--auto")
+        assert "no other cut can mend" in town["notices"][0]
         assert (status, town["takes"][0]["listened"], town["takes"][0]["waived"]) == (1, False, [])
         assert run_json("pick", root, "town", "--undo")[1]["takes"][0]["waived"] == ["dead_channel"]
 
@@ -316,6 +317,12 @@ class TestADecisionStaysWithItsTrack:
         assert changed_audio(audio_of(released, 1), audio_of(released, 3)) == []
         assert "no decision to undo" in run("pick", released, "town", "--undo").stderr
         assert verify(folder_of(released)).exit_code == 0
+
+
+def test_a_poor_wrap_asks_for_a_listen_until_it_has_had_one(unreleased, monkeypatch):
+    monkeypatch.setattr("cutter.records.WRAP_WORDS", ((0.0, "poor"),))
+    assert "its wrap score is poor" in run("status", unreleased).stdout
+    assert run_json("pick", unreleased, "town", "--listened")[1]["notices"] == []
 
 
 def test_the_report_is_true_after_a_release(released):
@@ -399,21 +406,21 @@ class TestAnotherVerdictOnAReleasedLoop:
         shutil.rmtree(root / "loops")
         outcome = release(root)
         assert changed_audio(audio_of(root, 1), audio_of(root)) == []
-        assert outcome["notices"]
+        assert "stays as it was" in str(outcome["notices"])
         status, state = run_json("status", root)
         assert (status, state["tracks"][0]["picked_by"]) == (0, "release")
-        assert state["tracks"][0]["notices"]
+        assert "stays as it was" in str(state["tracks"][0]["notices"])
 
     def test_from_the_voice_check(self, tmp_path, monkeypatch):
         root = tmp_path / "pack"
         add_track(root, "town", tune("folk", 1), fields="bpm = 128\n")
-        assert not release(root).get("notices")
+        assert "stays as it was" not in str(release(root))
         monkeypatch.setattr("checks.voice.detect.check_voice", lambda *_, **__: FAILED)
         self.assert_it_stays_and_the_owner_is_told(root)
 
     @pytest.mark.parametrize("later_analysis", [False, True])
     def test_from_a_wrap_check_even_in_the_next_version(self, released, monkeypatch, later_analysis):
-        assert not checked_tracks(released)["town"].get("notices")
+        assert "stays as it was" not in str(checked_tracks(released))
         monkeypatch.setattr("checks.wrap.continuity.wrap_harmony", lambda *_: FAILED)
         if later_analysis:
             for module in (

@@ -145,12 +145,12 @@ def test_a_false_figure_fails(old, figure, change):
     assert file["name"] in {fault["file"] for fault in verdict["faults"]}
 
 
-def test_unchanged_it_makes_one_version_without_the_prompts(carried):
-    drop_added_track(carried)
-    assert (release(carried)["version"], versions(carried)) == (2, [1, 2])
-    assert changed_audio(audio_of(STORED), audio_of(carried)) == []
-    assert files_under(folder_of(carried, 1)) == files_under(folder_of(STORED))
-    assert run_json("status", carried)[1]["release"] == {"version": 2, "up_to_date": True}
+def test_unchanged_it_makes_one_version_without_the_prompts(old):
+    drop_added_track(old)
+    assert (release(old)["version"], versions(old)) == (2, [1, 2])
+    assert changed_audio(audio_of(STORED), audio_of(old)) == []
+    assert files_under(folder_of(old, 1)) == files_under(folder_of(STORED))
+    assert run_json("status", old)[1]["release"] == {"version": 2, "up_to_date": True}
 
 
 def test_its_next_version_keeps_the_audio_the_names_and_the_decisions(carried):

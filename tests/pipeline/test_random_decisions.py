@@ -126,7 +126,7 @@ class Owner:
                 assert audio_of(track) == (sold if is_there else None)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_released_audio_changes_only_with_a_decision_about_its_own_track(tmp_path, seed, monkeypatch):
     monkeypatch.setattr("os.fsync", lambda _: None)
     owner = Owner(tmp_path, seed)

@@ -1,4 +1,4 @@
-"""The decisions that are open for a take, and what each would do, said before it is made."""
+"""The decisions that are open for a loop, and what each would do, said before it is made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,12 +10,13 @@ from release.pages.measurements import buyers_are_told
 
 Verb = Literal["approve", "keep", "pick", "reject", "auto"]
 
-IF_A_VOICE = "Voices are looked for first, and one would leave the track empty."
+MORE_TAKES = 4
+IF_A_VOICE = " Voices are looked for next, and one would leave the track empty."
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A decision on offer. `warns` marks one that may empty the track or admits a failure to buyers."""
+    """A decision on offer. `warns` marks one that may empty the track, or costs an approval or a claim."""
 
     verb: Verb
     label: str
@@ -24,72 +25,57 @@ class Offer:
 
 
 def offers(track: TrackState, take: TakeState) -> Iterator[Offer]:
-    """Yields the decisions that are open for a take."""
-    if take.stale or take.damaged:
+    """Yields the decisions that are open for the take's loop, which may be a draft. With no loop, none is."""
+    if take.stale or take.damaged or not take.loop:
         return
-    if not take.loop:
-        if take.rejected:
-            yield Offer(
-                "pick", "Pick", "It is checked first, and a failure would leave the track empty.", warns=True
-            )
-        return
-    is_pick = take is track.pick
-    failed = [name for name in take.failed if name in take.blockers]
-    unheard = "voice" in take.blockers and not take.voice
-    caution = f" {IF_A_VOICE}" * unheard
-    waived = [name for name in take.failed if name in (*failed, *take.waived)]
-    overrules = not is_pick and (take.steered or _has_a_better_rival(track, take))
-    told = _told(track, waived, overrules=overrules, replaces=not (is_pick or take.pin))
-    is_out = bool(set(take.blockers) - {"voice"} or failed)
-    if failed:
-        yield Offer("keep", "Keep anyway", f"It becomes the pick.{told}{caution}", warns=True)
-    elif not (is_out or (is_pick and take.listened)):
-        outcome = (
-            f"It {'stays' if is_pick else 'becomes'} the pick, and the listing counts it as listened to."
+    is_pick, is_new_cut = take is track.pick, take.steered and take not in track.takes
+    is_chosen = track.picked_by == "user" and take in track.contenders
+    awaits_voice = "voice" in take.blockers and not take.voice
+    drops_approval = bool(track.pick and track.pick.listened and not (is_pick or take.listened))
+    effects = _effects(track, take) + IF_A_VOICE * awaits_voice
+    if take.faults:
+        yield Offer("keep", "Keep anyway", f"It becomes the pick.{effects}", warns=True)
+    elif set(take.blockers) <= {"voice"}:
+        if not (is_pick and take.listened):
+            outcome = f"It {'stays' if is_pick else 'becomes'} the pick, and counts as listened to.{effects}"
+            yield Offer("approve", "Approve", outcome, awaits_voice and not is_new_cut)
+        if not (is_pick or is_chosen):
+            loss = " Your approval of the present loop does not pass to it." * drops_approval
+            label = "Use this cut" if is_new_cut else "Pick"
+            warns = drops_approval or (awaits_voice and not is_new_cut)
+            yield Offer("pick", label, f"It becomes the pick.{loss}{effects}", warns)
+    if not (take.rejected or is_new_cut):
+        yield Offer("reject", "Reject", *_without(track, take))
+    if take in track.takes and (is_chosen or (is_pick and take.listened)):
+        heir = "released take is the pick" if track.pin and not track.pin.let_go else "rule picks again"
+        yield Offer(
+            "auto", "Back to the rule", f"Your pick, cuts and approvals are forgotten, and the {heir}."
         )
-        yield Offer("approve", "Approve", outcome + told + caution, warns=unheard)
-    if not (is_pick or (track.picked_by == "user" and take in track.contenders)):
-        if is_out:
-            yield Offer(
-                "pick", "Pick", "It has not passed its checks, so this leaves the track empty.", warns=True
-            )
-        else:
-            yield Offer("pick", "Pick", f"It becomes the pick.{told}{caution}", warns=unheard)
-    if not take.rejected:
-        outcome, warns = _without(track, take)
-        yield Offer("reject", "Reject", outcome, warns=warns)
-    if track.picked_by == "user" and take in track.contenders:
-        outcome = f"The {'released take comes back' if track.pin else 'rule picks again'}."
-        yield Offer("auto", "Forget my pick", outcome)
 
 
-def outcome_of_cutting(track: TrackState) -> str:
-    """Says what a new cut would do to the track."""
-    risk = "If the new loop fails a check, the track is empty until you undo this or keep it anyway."
-    return f"It becomes your pick. {risk}{_told(track, [], overrules=True, replaces=True)}"
-
-
-def _told(track: TrackState, waived: list[str], *, overrules: bool, replaces: bool) -> str:
-    """What buyers would get and read, to follow another sentence."""
-    sentences = buyers_are_told(track.track.title, waived=waived, against_the_rule=overrules)
-    replaced = " It replaces the released loop." * bool(replaces and track.pin and not track.pin.let_go)
-    return replaced + f" Buyers are told: {' '.join(sentences)}" * bool(sentences)
-
-
-def _has_a_better_rival(track: TrackState, take: TakeState) -> bool:
-    """By the rule, and supposing that this take passed."""
+def _effects(track: TrackState, take: TakeState) -> str:
+    """Says what buyers would get and read if this loop were the pick, to follow another sentence."""
+    is_other = take is not track.pick
     rival = track.rule_leader
-    return bool(rival and rival is not take and (rival.pin or rank(rival)[1:] <= rank(take)[1:]))
+    has_better_rival = rival and rival.path != take.path and (rival.pin or rank(rival)[1:] <= rank(take)[1:])
+    sentences = buyers_are_told(
+        track.track.title,
+        waived=[name for name in take.failed if name in (*take.faults, *take.waived)],
+        against_the_rule=is_other and bool(take.steered or has_better_rival),
+    )
+    replaces = bool(is_other and not take.pin and track.pin and not track.pin.let_go)
+    told = f" Buyers are told: {' '.join(sentences)}" if sentences else ""
+    return " It replaces the released loop." * replaces + told
 
 
 def _without(track: TrackState, take: TakeState) -> tuple[str, bool]:
-    """What becomes of the track once the take is rejected, and whether that may leave it empty."""
-    if track.pick and take is not track.pick:
+    """Says what becomes of the track once the take is rejected, and whether that may leave it empty."""
+    if track.pick and take.sha256 != track.pick.sha256:
         return "The pick stays as it is.", False
     rest = tuple(other for other in track.takes if other.sha256 != take.sha256)
-    heir = replace(track, takes=rest, decisions=rejecting(track.decisions, take)).leader
-    if not heir:
-        if not track.pick:
-            return "The track stays empty.", False
+    if heir := replace(track, takes=rest, decisions=rejecting(track.decisions, take)).leader:
+        condition = "" if heir.passes else ", if it passes the checks that remain"
+        return f"{heir.name} takes its place{condition}.", False
+    if track.leader:
         return "No other take passes, so this leaves the track empty.", True
-    return f"{heir.name} takes its place{', if it passes the checks that remain' * (not heir.passes)}.", False
+    return "The track stays empty.", False

@@ -12,19 +12,34 @@ from pipeline.pack.folder import Pack
 from pipeline.pack.hashes import Hashes
 from pipeline.pack.state import PackState
 from pipeline.pack.survey import survey
-from pipeline.review.report.view import PackView, calibration_plot, pack_view
+from pipeline.review.report.view import PLOT_NAME, PackView, pack_view
 from support.errors import LoopkilnError
 from support.files import write_atomically
-
-__all__ = ["calibration_plot", "page_html", "page_script", "refuse_foreign_report", "write_report"]
 
 GENERATOR_TAG = b'<meta name="generator" content="loopkiln">'
 WEB = Path(__file__).parent / "web"
 # A page on disk cannot import modules, so these are joined into one script.
-SCRIPTS = ("dom", "sound", "waveform", "tracks", "overview", "listening", "deciding", "main")
+SCRIPTS = (
+    "dom",
+    "sound",
+    "waveform",
+    "drafts",
+    "tracks",
+    "overview",
+    "listening",
+    "deciding",
+    "server",
+    "main",
+)
+
+
+def calibration_plot(pack: Pack) -> Path:
+    """Returns where the chart of the voice detectors' control test is kept."""
+    return pack.loops / PLOT_NAME
 
 
 def refuse_foreign_report(pack: Pack) -> None:
+    """Raises if the pack has a report.html that loopkiln did not write."""
     if pack.report.exists() and GENERATOR_TAG not in pack.report.read_bytes()[:1000]:
         raise LoopkilnError(f"{pack.report} was not made by loopkiln and is in the report's way: move it")
 
@@ -37,6 +52,7 @@ def renew_report(root: Path) -> None:
 
 
 def write_report(state: PackState) -> None:
+    """Writes report.html, and the chart that it shows, where they have changed."""
     calibrations = stored_calibrations(state)
     if calibrations:
         _write_if_changed(calibration_plot(state.pack), plot_svg(calibrations))
@@ -44,7 +60,7 @@ def write_report(state: PackState) -> None:
 
 
 def page_html(view: PackView, session: object = None) -> str:
-    """`session` is what a server says of itself. With none, the page is read-only."""
+    """Returns the whole page. `session` is what a server says of itself: with none, it is read-only."""
     data = msgspec.json.encode({"pack": view, "session": session}).decode()
     return Template(_source("page.html")).substitute(
         title=html.escape(view.title),
@@ -55,6 +71,7 @@ def page_html(view: PackView, session: object = None) -> str:
 
 
 def page_script() -> str:
+    """Returns the page's one script."""
     return '"use strict";\n' + "\n".join(_source(f"{name}.js") for name in SCRIPTS)
 
 

@@ -11,42 +11,41 @@ from msgspec import Struct
 from calibration.records import LoopCalibration
 from calibration.summary import TABLE_HEADS, table_rows, voice_statement
 from checks.table import CHECKS
-from checks.verdict import LoopReport
 from cutter.records import WRAP_WORDS, Cut, wrap_word
-from delivery.roles import ENDING
+from delivery.roles import CALM, ENDING, INTRO, LOOP, MIX
 from pipeline.pack import describe
-from pipeline.pack.folder import Pack
 from pipeline.pack.state import PICK_RULE, PackState, TakeState, TrackState
-from pipeline.review.report.offers import Offer, offers, outcome_of_cutting
+from pipeline.review.report.offers import MORE_TAKES, Offer, offers
 from support.english import counted
 
 STANDING_WORDS = {"outranked": "voices not checked", "failed": "out", "unchecked": "not checked yet"}
 SUSPECT_SIDE_S = 1.0
 OTHER_CUTS = 3
+PLOT_NAME = "calibration.svg"
 
 Settled = Literal["approved", "passing", "doubtful", "unchecked", "empty"]
 
 
 class Shown(Struct, rename="camel"):
-    """A record for the page. Its field names reach the page as JavaScript spells them."""
+    """A record for the page. Its field names arrive as JavaScript spells them."""
 
 
 class Mark(Shown):
     """A passage to listen to, in the loop's seconds: the intro is below 0, and the ending past its end."""
 
     check: str
+    words: str
     start_s: float
     end_s: float
     failed: bool
+    in_ending: bool = False
 
 
 class CutView(Shown):
-    """One cut of a take, named by `key`. `start_s` is in the take, and the loop reaches it at `turn_s`."""
+    """Where a loop lies. `start_s` is in the take, and a rotated loop reaches that point at `rotation_s`."""
 
-    key: str
-    audio: str
     start_s: float
-    turn_s: float
+    rotation_s: float
     seconds: float
     words: str
     score: float
@@ -54,19 +53,23 @@ class CutView(Shown):
 
 
 class LoopView(Shown):
-    """`cuts` begin with the one that was made and checked. `checks` are (name, status, value, limit)."""
+    """A loop that was made and checked. `key` names it, and `checks` are (name, status, value, limit).
 
-    sha256: str
+    `intro`, `body` and `ending` each link to the mix and then any calm layer, or to nothing.
+    """
+
+    key: str
     rate: int
     take_seconds: float
     levels: bytes
     bar_starts_s: tuple[float, ...]
-    cuts: list[CutView]
-    intro: str | None
-    ending: CutView | None
+    cut: CutView
+    other_cuts: list[CutView]
+    intro: list[str]
+    body: list[str]
+    ending: list[str]
     wrap_audio: str
     wrap_picture: str
-    brief: str
     facts: str
     notes: tuple[str, ...]
     marks: list[Mark]
@@ -74,21 +77,23 @@ class LoopView(Shown):
 
 
 class TakeView(Shown):
-    """`is_unfinished` marks one that has no loop only because none has been made yet."""
+    """A take, or a draft of one. `trouble` says why it is out, and what would help."""
 
     name: str
     sha256: str | None
     is_pick: bool
-    is_unfinished: bool
     standing: str
-    reasons: list[str]
+    trouble: str
     listened: bool
     loop: LoopView | None
     offers: list[Offer]
 
 
 class TrackView(Shown):
-    """`takes` begin with the one to hear first. `more` is None where no take can be generated."""
+    """A track, with the take to hear first at the front. `more` says what asking for more takes would do.
+
+    `last_decision` is that decision in words, and `seen` its time, which the page sends back with the next.
+    """
 
     id: str
     title: str
@@ -97,11 +102,14 @@ class TrackView(Shown):
     picked_by: str
     attention: list[str]
     takes: list[TakeView]
-    outcome_of_cutting: str
-    more: int | None
+    more: str | None
+    last_decision: str
+    seen: str
 
 
 class PackView(Shown):
+    """The whole page. `checks` gives each check's kind and words, by name."""
+
     title: str
     tally: str
     attention: list[str]
@@ -114,34 +122,20 @@ class PackView(Shown):
     voice_table: list[tuple[str, ...]]
 
 
-def calibration_plot(pack: Pack) -> Path:
-    return pack.loops / "calibration.svg"
+def media_of(take: TakeState) -> list[Path]:
+    """Lists the files in loops/ that a served page may load for a take."""
+    return [take.files.loop, take.files.wrap_picture, *take.files.beside_the_loop.values()]
 
 
-def link(pack: Pack, path: Path, version: str) -> str:
-    """Relative to the page. The version keeps a browser from playing an earlier loop of the same name."""
-    return f"{quote('/'.join(path.parts[len(pack.root.parts) :]))}?v={version[:16]}"
-
-
-def cut_key(take: TakeState, cut: Cut) -> str:
-    return f"{(take.sha256 or '')[:16]}-{cut.start_frame}-{cut.end_frame}-{cut.fade_frames}-{cut.turn_frames}"
-
-
-def suspect_ending(take: TakeState) -> Cut | None:
-    """The rest of the take after the loop, if it is delivered and a voice is suspected in it."""
-    found = take.part_voice
-    if not (take.result and take.loop and found and found.blocks and found.details["part"] == ENDING):
-        return None
-    return Cut(take.loop.cut.end_frame, round(take.result.take_seconds * take.loop.report.rate))
+def loop_key(take: TakeState) -> str:
+    """Names exactly this audio of this take."""
+    return f"{take.sha256}-{take.loop_sha256}"
 
 
 def pack_view(state: PackState, calibrations: dict[str, LoopCalibration]) -> PackView:
-    """`calibrations` are by track id."""
+    """Describes the pack. `calibrations` are by track id."""
     labels = describe.distinct_titles({track.id: track.title for track in state.pack.tracks})
     named = {label: calibrations[name] for name, label in labels.items() if name in calibrations}
-    table = table_rows(named)
-    heads = TABLE_HEADS
-    plot = link(state.pack, calibration_plot(state.pack), str(len(named))) if named else None
     return PackView(
         title=state.pack.config.pack.title,
         tally=describe.tally(state),
@@ -154,18 +148,35 @@ def pack_view(state: PackState, calibrations: dict[str, LoopCalibration]) -> Pac
         pick_rule=PICK_RULE,
         wrap_scale=WRAP_WORDS,
         voice_statement=voice_statement(named),
-        voice_plot=plot,
-        voice_table=[heads, *table],
+        voice_plot=f"loops/{PLOT_NAME}?v={len(named)}" if named else None,
+        voice_table=[TABLE_HEADS, *table_rows(named)],
+    )
+
+
+def take_view(track: TrackState, take: TakeState) -> TakeView:
+    """Describes one of the track's takes, or a draft of one."""
+    standing = "unchecked" if take.is_unfinished else track.standing(take)
+    trouble = ["; ".join(take.reasons), take.advice if take.competes else None]
+    return TakeView(
+        name=take.name,
+        sha256=take.sha256,
+        is_pick=take is track.pick,
+        standing=STANDING_WORDS.get(standing, standing),
+        trouble=" ".join(map(_sentence, filter(None, trouble))),
+        listened=take.listened is not None,
+        loop=_loop_view(track, take),
+        offers=list(offers(track, take)),
     )
 
 
 def _track_view(state: PackState, track: TrackState) -> TrackView:
     pick, attention = track.pick, list(_attention(state, track))
     first = pick or track.leader or next(iter(track.contenders), None)
-    takes = sorted(track.takes, key=lambda take: take is not first)
     settled: Settled = "unchecked" if track.needs_check else "empty"
     if pick:
         settled = "doubtful" if attention else "approved" if pick.listened else "passing"
+    to_make = counted(len(state.ledger.to_make(track.track)) + MORE_TAKES, "take")
+    last = state.picks.of(track.track.id).last_step
     return TrackView(
         id=track.track.id,
         title=track.track.title,
@@ -173,14 +184,17 @@ def _track_view(state: PackState, track: TrackState) -> TrackView:
         settled=settled,
         picked_by=track.picked_by,
         attention=attention,
-        takes=[_take_view(state.pack, track, take) for take in takes],
-        outcome_of_cutting=outcome_of_cutting(track),
-        more=len(state.ledger.to_make(track.track)) if track.track.genre else None,
+        takes=[take_view(track, take) for take in sorted(track.takes, key=lambda take: take is not first)],
+        more=f"The next generate then makes {to_make}." if track.can_generate else None,
+        last_decision=last.words if last else "",
+        seen=last.at if last else "",
     )
 
 
 def _attention(state: PackState, track: TrackState) -> Iterator[str]:
-    if problem := track.problem:
+    if not (track.takes or track.decision):
+        yield f"No takes yet. Run loopkiln {'generate' if track.can_generate else 'add, with your files'}."
+    elif problem := track.problem:
         best = next((take for take in track.takes if take.reasons), None)
         if best and not (track.decision or track.needs_check):
             problem += f". {best.name}: {'; '.join(best.reasons)}"
@@ -194,55 +208,43 @@ def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:].rstrip('.')}."
 
 
-def _take_view(pack: Pack, track: TrackState, take: TakeState) -> TakeView:
-    standing = "unchecked" if take.is_unfinished else track.standing(take)
-    return TakeView(
-        name=take.name,
-        sha256=take.sha256,
-        is_pick=take is track.pick,
-        is_unfinished=take.is_unfinished,
-        standing=STANDING_WORDS.get(standing, standing),
-        reasons=take.reasons,
-        listened=take.listened is not None,
-        loop=_loop_view(pack, track, take),
-        offers=list(offers(track, take)),
-    )
-
-
-def _loop_view(pack: Pack, track: TrackState, take: TakeState) -> LoopView | None:
+def _loop_view(track: TrackState, take: TakeState) -> LoopView | None:
     if not (take.result and (loop := take.loop)):
         return None
-    files, rate, version, waived = take.files, loop.report.rate, take.loop_sha256, take.waived
+    files, rate, waived = take.files, loop.report.rate, take.waived
+    made = {name: path for name, path in files.beside_the_loop.items() if path.exists()}
+    made[LOOP, MIX] = files.loop
+
+    def link(path: Path) -> str:
+        """The hash keeps a browser from playing an earlier loop of the same name."""
+        return f"loops/{quote(track.track.id)}/{quote(path.name)}?v={take.loop_sha256}"
+
+    def layers(role: str) -> list[str]:
+        return [link(made[role, layer]) for layer in (MIX, CALM) if (role, layer) in made]
 
     def cut_view(cut: Cut, score: float, bars: int | None) -> CutView:
-        key, start_s, seconds = cut_key(take, cut), max(cut.start_frame, 0) / rate, cut.frames / rate
-        turn_s = (cut.turn_frames - min(cut.start_frame, 0)) / rate
+        start_s, seconds = max(cut.start_frame, 0) / rate, cut.frames / rate
+        rotation_s = (cut.turn_frames - min(cut.start_frame, 0)) / rate
         words = (f"{counted(bars, 'bar')}, " if bars else "") + f"{seconds:.1f} s"
-        view = CutView(key, f"cuts/{key}.wav", start_s, turn_s, seconds, words, score, wrap_word(score))
-        if cut is loop.cut:
-            view.audio = link(pack, files.loop, version)
-        return view
+        return CutView(start_s, rotation_s, seconds, words, score, wrap_word(score))
 
     levels = b""
     with suppress(OSError):
         levels = files.waveform.read_bytes()
-    others = [other for other in loop.alternatives if cut_key(take, other.cut) != cut_key(take, loop.cut)]
-    ending = suspect_ending(take)
+    others = () if take.is_beyond_mending else loop.alternatives[:OTHER_CUTS]
     return LoopView(
-        sha256=version,
+        key=loop_key(take),
         rate=rate,
         take_seconds=take.result.take_seconds,
         levels=levels,
         bar_starts_s=loop.bar_starts_s,
-        cuts=[
-            cut_view(loop.cut, loop.wrap_score, describe.bars_of(loop.report)),
-            *(cut_view(o.cut, o.wrap_score, o.bars) for o in others[:OTHER_CUTS]),
-        ],
-        intro=link(pack, files.intro, version) if files.intro.exists() else None,
-        ending=cut_view(ending, 0, None) if ending else None,
-        wrap_audio=link(pack, files.wrap_audio, version),
-        wrap_picture=link(pack, files.wrap_picture, version),
-        brief=_brief(loop.report, track.track.is_stinger),
+        cut=cut_view(loop.cut, loop.wrap_score, describe.bars_of(loop.report)),
+        other_cuts=[cut_view(other.cut, other.wrap_score, other.bars) for other in others],
+        intro=layers(INTRO),
+        body=layers(LOOP),
+        ending=layers(ENDING),
+        wrap_audio=link(files.wrap_audio),
+        wrap_picture=link(files.wrap_picture),
         facts=describe.describe_loop(loop.report, describe.prompted_bpm(track, take)),
         notes=loop.notes,
         marks=sorted(_marks(take, loop.report.seconds), key=lambda mark: (not mark.failed, mark.start_s)),
@@ -253,16 +255,17 @@ def _loop_view(pack: Pack, track: TrackState, take: TakeState) -> LoopView | Non
     )
 
 
-def _brief(report: LoopReport, is_stinger: bool) -> str:
-    tempo = f"{report.pulse.bpm:.0f} BPM" if report.pulse else "plays once" if is_stinger else "no pulse"
-    return " · ".join([f"{report.seconds:.1f} s", tempo, *([report.key.name] if report.key else [])])
-
-
 def _marks(take: TakeState, seconds: float) -> Iterator[Mark]:
-    """Each failure where it is heard, and the most voice-like moment of a loop that was let through."""
+    """Yields each stretch that fails a check, and the most voice-like moment of a loop that passed."""
     for name, check in take.checks.items():
         if check.status == "fail":
-            yield from (Mark(name, first, last, True) for first, last in check.details.get("times_s", ()))
+            part = check.details.get("part")
+            words = "Suspected voice" if name.endswith("voice") else _sentence(CHECKS[name].words)[:-1]
+            words += f" in the {part}" if part else ""
+            for first_s, last_s in check.details.get("times_s", ()):
+                yield Mark(name, words, first_s, last_s, failed=True, in_ending=part == ENDING)
         elif check.status == "pass" and (at_s := check.details.get("most_suspect_s")) is not None:
             side_s = SUSPECT_SIDE_S * bool(check.details.get("near_limit"))
-            yield Mark(name, max(0, at_s - side_s), min(seconds, at_s + side_s), failed=False)
+            yield Mark(
+                name, "Most voice-like", max(0, at_s - side_s), min(seconds, at_s + side_s), failed=False
+            )

@@ -45,7 +45,7 @@ def test_a_page_that_is_handed_its_loops_repeats_them_with_no_gap(page, checked)
     page.locator("input[type=file]").set_input_files(checked / "loops")
     page.get_by_text("Loops now repeat with no gap").wait_for()
     page.keyboard.press("w")
-    until_heard(page)
+    until_heard(page, "approve")
     loop = left_channel(track_of(checked, "town").pick.files.loop)
     assert error_of_recording(page, np.r_[loop[-24_000:], loop[:12_000]]) < 1e-4
 
@@ -69,3 +69,13 @@ def test_text_stays_text_and_the_page_fits_a_phone_in_light_and_dark(page):
         colours.add(page.evaluate("getComputedStyle(document.querySelector('.wave path')).stroke"))
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
     assert len(colours) == 2
+    cut_off = "(all) => all.filter((line) => line.scrollWidth > line.clientWidth)"
+    assert page.locator(".names p, #transport p > *").evaluate_all(cut_off) == []
+
+
+def test_a_pack_with_no_takes_says_so_once_with_the_next_step(open_page, tmp_path):
+    tracks = "".join(f'[[track]]\nid = "t{number}"\ngenre = "folk"\n' for number in range(20))
+    (tmp_path / "pack.toml").write_text(tracks)
+    run("check", tmp_path)
+    text = open_page((tmp_path / "report.html").as_uri()).locator("body").inner_text()
+    assert text.count("No takes yet. Run loopkiln generate.") == 1

@@ -20,17 +20,26 @@ def take_of(root, track_id, name):
 def until(page, condition):
     """Playwright's own wait evaluates text, which the server's content policy forbids."""
     deadline = time.monotonic() + 30
-    while not page.evaluate(condition):
+    while not page.evaluate(f"Boolean({condition})"):
         assert time.monotonic() < deadline, condition
-        page.wait_for_timeout(50)
+        time.sleep(0.05)
 
 
 def until_playing(page, name):
     until(page, f"playing?.sound && playing.subject.take.name === {name!r}")
 
 
-def until_heard(page):
-    until(page, "playing && heard.has(playing.subject.cut.key)")
+def until_heard(page, verb=""):
+    """Waits until enough of the current loop has played for that decision."""
+    until(page, f"lastHeard && !saving && !stillToHear(subjectOf({{ id: currentId }}), {verb!r})")
+
+
+def until_said(page, words, where="#notice"):
+    until(page, f"document.querySelector({where!r}).textContent.includes({words!r})")
+
+
+def history_of(root, track_id):
+    return [step.words for step in survey(Pack.open(root)).picks.of(track_id).history]
 
 
 def left_channel(path):
@@ -39,7 +48,8 @@ def left_channel(path):
 
 def error_of_recording(page, expected):
     """The largest difference between `expected` and the stretch of the page's output that starts like it."""
-    recorded = np.array(page.evaluate("recorded"), np.float32)
+    # As text, since Playwright takes seconds over a long array.
+    recorded = np.array(page.evaluate("recorded.join()").split(","), np.float32)
     size = len(recorded) + len(expected)
     likeness = np.fft.irfft(np.fft.rfft(recorded, size) * np.fft.rfft(expected, size).conj(), size)
     first = int(likeness.argmax())

@@ -1,151 +1,114 @@
-// Decisions: sent to the server and confirmed by it.
+// A decision applies to the loop that was last heard, and every decision can be taken back.
 
-const POLL_MS = 700;
-const POLL_PATIENCE_MS = 15000;
-const GONE = "loopkiln review has stopped or is out of reach, so nothing can be saved. Every decision that it confirmed is in the pack. If you start it again, open its new link.";
+// A loop must sound for this long before each decision, so that no slip of the hand can decide twice.
+const LEAST_HEARD_S = 1;
+const WRAP_SIDE_S = 1;
+const SLACK_S = 0.1;
+const WARNING_MS = 500;
 const READ_ONLY = "This copy only plays and shows. To decide, run loopkiln review.";
-let sending = Promise.resolve();
-let unanswered = 0;
+// This tab's own decisions, as [track id, time], oldest first. They outlast a reload.
+const decidedHere = isServed ? JSON.parse(sessionStorage.decided ?? "[]") : [];
+let warning = null;
 
-const needsEar = (offer) => ["approve", "keep"].includes(offer.verb);
+const isLastHeard = ({ track, take, loop }) => {
+  const last = lastHeard?.subject;
+  return Boolean(last) && last.track.id === track.id && last.take.name === take?.name && last.loop.key === loop?.key;
+};
 
-// A key must not set off a warning that nobody has seen, so the first press only brings it into view.
-function takeUpByKey(subject, verb) {
-  if (!isServed) return notify(READ_ONLY);
-  const { track, take } = subject;
-  const offer = offersOf(subject).find((offer) => offer.verb === verb);
-  if (!offer && verb === "approve" && take?.isPick && !subject.isAudition) return moveOn(track);
-  if (!offer) {
-    show(track, { isOpen: true });
-    return notify(`"${capitalised(verb)}" does not apply to ${take?.name ?? track.title}. What can be done is shown under it.`);
+function hasHeard({ key, cut }, { startS, endS, inEnding = false }) {
+  const laps = startS < 0 || inEnding ? [0] : [0, cut.seconds];
+  const covers = ({ fromS, toS, ends }) => ends === inEnding && laps.some((lapS) => fromS <= startS + lapS + SLACK_S && toS >= endS + lapS - SLACK_S);
+  return (heard.get(key) ?? []).some(covers);
+}
+
+// Returns the passage that must still be heard before a decision. Buyers are told of an approval, so that
+// needs the wrap, and keeping a loop that failed needs every stretch that failed too.
+function stillToHear(subject, verb) {
+  const { track, loop } = subject, { seconds } = loop.cut, sideS = Math.min(WRAP_SIDE_S, seconds / 2);
+  const wrap = track.playsOnce ? { words: "All of it", startS: 0, endS: seconds } : { words: "The wrap", startS: seconds - sideS, endS: seconds + sideS };
+  const needed = { approve: [wrap], keep: [...loop.marks.filter((mark) => mark.failed), wrap] }[verb] ?? [];
+  const isFresh = isLastHeard(subject) && lastHeard.soundedS >= Math.min(LEAST_HEARD_S, seconds - SLACK_S) && !rows.get(track.id).isMoving;
+  return needed.find((passage) => !hasHeard(loop, passage)) ?? (isFresh ? null : { ...wrap, words: "This loop", isAnyPart: true });
+}
+
+function showReadiness() {
+  const subject = rows.has(currentId) && subjectOf(trackById(currentId));
+  const isReady = (verb) => Boolean(subject.loop) && !stillToHear(subject, verb);
+  setText(byId("now-role"), !isServed || !subject.loop ? "" : isReady() ? "Decisions apply to" : "Listen, then decide about");
+  for (const button of document.querySelectorAll("[data-heard=true], .current [data-verb]")) {
+    const ready = `${Boolean(button.closest(".current")) && isReady(button.dataset.verb)}`;
+    if (button.dataset.heard !== ready) button.dataset.heard = ready;
   }
-  if (offer.warns && !rows.get(track.id).isOpen) {
-    show(track, { isOpen: true });
-    goTo(track);
+}
+
+function playWhatIsMissing(subject, passage) {
+  notify(`Listen first: ${(passage.check ? markWords(passage) : passage.words).toLowerCase()}.`);
+  const { sound, stretch, ends, isWholeTake } = playing ?? {};
+  const isOnItsWay = sound && ends === Boolean(passage.inEnding) && stretch.fromS <= passage.startS && passage.startS - sound.at() < WRAP_LEAD_S && sound.at() < passage.endS;
+  if (playing && !isWholeTake && isLastHeard(subject) && (passage.isAnyPart || (isOnItsWay && intensity() === 1))) return;
+  if (!passage.isAnyPart) byId("intensity").value = 1;
+  if (passage.check) playMark(subject, passage, true);
+  else playWrap(subject);
+}
+
+// A button stands beside its outcome. A key does not, so the first press of one that warns only says it.
+async function takeUp(subject, verb, { byKey } = {}) {
+  const { track, take, loop } = subject, offer = take?.offers.find((offer) => offer.verb === verb);
+  if (!isServed) return notify(READ_ONLY);
+  if (saving || rows.get(track.id).wanted) return;
+  if (!offer && verb === "approve" && take?.isPick) return moveOn(track);
+  if (!offer) return notify(`"${capitalised(verb)}" does not apply to ${take?.name ?? track.title}.`);
+  const passage = stillToHear(subject, verb), about = `${verb} ${loop.key} ${offer.outcome} ${track.seen}`;
+  if (passage) return playWhatIsMissing(subject, passage);
+  if (byKey && offer.warns && !(warning?.about === about && performance.now() - warning.at > WARNING_MS)) {
+    warning = { about, at: performance.now() };
     return notify(`${offer.outcome} Press ${VERB_KEYS[verb]} again to go ahead.`, true);
   }
-  takeUp(subject, offer);
+  if (!(await decide(track, verb, { take: take.name, loop: loop.key, told: offer.outcome })) || currentId !== track.id) return;
+  if (verb === "approve" && take.isPick) return moveOn(track);
+  const now = ["reject", "auto"].includes(verb) ? show(track, { takeName: null }) : subjectOf(track);
+  if (isLastHeard(now) && verb !== "reject") return;
+  if (playing && now.loop && !now.take.trouble) playWrap(now, playing.touring);
+  else stop();
 }
 
-async function takeUp(subject, offer) {
-  const { track, take, cut } = subject;
-  if (needsEar(offer) && !heard.has(cut.key)) {
-    if (playing?.subject.cut.key !== cut.key || !isAboutToBeHeard(playing)) playWrap(subject);
-    return notify(`Hear ${track.playsOnce ? "it to the end" : "the wrap"} first: buyers are told that you listened.`);
-  }
-  if (subject.isAudition) return steer(subject, { cut: cut.key });
-  const saving = decide(subject, offer.verb, { told: offer.outcome });
-  // The next track starts at once, unless there is reason to doubt that this will be saved.
-  if (offer.verb === "approve" && take.isPick) return (!byId("banner").textContent || (await saving)) && moveOn(track);
-  if (!(await saving) || !trackById(track.id)) return;
-  const now = show(track, { takeName: null, cutKey: null });
-  if (playing?.subject.track.id !== track.id) return;
-  if (!now.loop || now.take.reasons.length) stop();
-  else if (playing.subject.cut.key !== now.cut.key) playWrap(now, playing.touring);
-}
-
-function isAboutToBeHeard({ subject: { track, cut }, fromS, sound }) {
-  const isNear = !sound || sound.at() >= cut.seconds - WRAP_LEAD_S - 0.1;
-  return track.playsOnce ? fromS <= 0 : isNear && fromS <= cut.seconds - HEARD_SIDE_S && sound?.isGapless !== false;
-}
-
-// To the next track that is still to be approved.
+// Goes to the next track that is still to be approved.
 function moveOn(from) {
-  const index = pack.tracks.findIndex((track) => track.id === from.id);
+  const index = indexOf(from);
   show(from, { isOpen: false });
   if (playing?.touring) return tourFrom(index + 1);
-  const others = [...pack.tracks.slice(index + 1), ...pack.tracks.slice(0, index)];
-  const next = others.find(({ takes: [take] }) => take?.isPick && !take.listened);
-  if (!next) return stop();
-  goTo(next);
-  playWrap(show(next, { takeName: null, cutKey: null }));
+  const next = [...pack.tracks.slice(index + 1), ...pack.tracks.slice(0, index)].find(({ takes: [take] }) => take?.isPick && !take.listened);
+  if (next) playWrap(showPick(next));
+  else stop();
 }
 
-async function steer(subject, where) {
-  const { track, take } = subject, { element } = rows.get(track.id);
-  element.classList.add("cutting");
-  const isSaved = await decide(subject, "cut", where);
-  element.classList.remove("cutting");
-  if (isSaved && trackById(track.id)) {
-    const now = show(track, { takeName: take.name, cutKey: null });
-    if (currentId === track.id) playWrap(now);
-  }
-  return isSaved;
+function askForMore({ track }) {
+  if (!isServed || !track.more) return notify(isServed ? NO_PROMPT : READ_ONLY);
+  decide(track, "more");
 }
 
-async function makeAndPlay({ id, title }) {
-  const saving = send(`make-loops/${id}`, {}, title);
-  notify("Cutting and checking…");
-  const subject = (await saving) && currentId === id && !playing && subjectOf(trackById(id));
-  if (subject?.loop) playWrap(subject);
-}
-
-function askForMore(subject) {
-  const { track } = subject;
-  if (!isServed) return notify(READ_ONLY);
-  if (track.more === null) return notify(outcomeOfMore(track));
-  return decide(subject, "more");
-}
-
-// The hashes say which audio was meant, so that the server can refuse if it has changed since.
-function decide({ track, take, loop }, verb, more = {}) {
-  return send("decide", { verb, track: track.id, take: take?.name, takeSha256: take?.sha256, loopSha256: loop?.sha256, ...more }, track.title);
-}
-
-async function undo() {
-  if (!isServed) return;
-  if (!session.undo && !unanswered) return notify("There is nothing to undo.");
-  const answer = await send("undo", {}, "Undo");
-  const track = answer && trackById(answer.track);
-  if (!track) return;
-  stop();
-  show(track, { takeName: null, cutKey: null });
-  goTo(track);
-}
-
-// One at a time, in the order made. Gives the server's answer, or null if nothing was saved.
-function send(path, body, about) {
-  unanswered++;
-  notify("Saving…");
-  sending = sending.then(async () => {
-    try {
-      const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-      const answer = await response.json();
-      if (answer.session) accept(answer);
-      notify(response.ok ? answer.said : `${about}: not saved. ${capitalised(answer.said)}`, !response.ok);
-      return response.ok ? answer : null;
-    } catch {
-      notify(`${about}: not confirmed, because the server did not answer.`, true);
-      return null;
-    } finally {
-      unanswered--;
-    }
-  });
-  return sending;
-}
-
-async function poll() {
-  try {
-    const asked = session.revision;
-    const answer = await (await fetch(`state?since=${asked}`, { signal: AbortSignal.timeout(POLL_PATIENCE_MS) })).json();
-    if (!answer.session) throw new Error(answer.said);
-    if (!unanswered && session.revision === asked) accept(answer);
-  } catch {
-    setText(byId("banner"), GONE);
-  }
-  setTimeout(poll, POLL_MS);
-}
-
-function accept(answer) {
-  const hasChanged = answer.pack || `${answer.session.checking}` !== `${session.checking}`;
-  session = answer.session;
-  pack = answer.pack ?? pack;
-  if (hasChanged) draw();
+// Returns whether it was saved. `seen` lets the server refuse if anyone has decided about the track since.
+async function decide(track, verb, about = {}) {
+  if (saving) return false;
+  const answer = await save({ verb, track: track.id, seen: track.seen, ...about });
+  if (lastHeard) lastHeard.soundedS = 0;
+  if (answer.said) return notify(`${track.title}: ${answer.session ? "not saved" : "not confirmed"}. ${capitalised(answer.said)}`, true);
+  const now = trackById(track.id);
+  if (verb !== "undo") sessionStorage.decided = JSON.stringify((decidedHere.push([track.id, now.seen]), decidedHere));
+  notify(verb === "undo" ? `Undone in ${track.title}: ${track.lastDecision}.` : `${track.title}: ${now.lastDecision}.`);
   drawSession();
+  return true;
 }
 
-function drawSession() {
-  const busy = session.heldBy && `The pack is in use by ${session.heldBy}. You can listen, and decide when it has finished.`;
-  setText(byId("banner"), session.trouble ?? busy ?? "");
-  Object.assign(byId("undo"), { disabled: !session.undo, title: session.undo ? `Undo: ${session.undo}` : "" });
+// The track of this tab's latest decision that nothing has overtaken. Other tabs' decisions are not its to undo.
+const lastDecidedHere = () => trackById(decidedHere.findLast(([id, at]) => trackById(id)?.seen === at)?.[0]);
+
+async function undo(track = lastDecidedHere()) {
+  if (!isServed) return notify(READ_ONLY);
+  if (!track) return saving || notify("Nothing that was decided in this tab is left to undo. Open a track to undo its last decision.");
+  if (!(await decide(track, "undo"))) return;
+  stop();
+  lastHeard = null;
+  showPick(track);
+  setCurrent(track.id);
 }

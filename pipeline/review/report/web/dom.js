@@ -8,7 +8,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const modulo = (value, size) => ((value % size) + size) % size;
 const percent = (share) => `${(100 * share).toFixed(3)}%`;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const trackById = (id) => pack.tracks.find((track) => track.id === id);
+const indexOf = ({ id }) => pack.tracks.findIndex((track) => track.id === id);
 
 // `name` is a tag and its classes, like "button.main".
 function make(name, attributes = {}, ...children) {
@@ -26,7 +27,7 @@ function make(name, attributes = {}, ...children) {
 }
 
 function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter(Boolean));
+  element.replaceChildren(...children.flat(3).filter(Boolean));
   return element;
 }
 

@@ -1,44 +1,58 @@
-// What is playing, which track is in view, the tour of wraps, and which wraps have really been heard.
+// What is playing, what has been heard of each loop, and the tour of wraps.
 
 const WRAP_LEAD_S = 3;
-const MARK_LEAD_S = 1;
-// A wrap counts as heard once this much has played on each side of it, in one go.
-const HEARD_SIDE_S = 1;
+const MARK_LEAD_S = 1.5;
 const TICK_MS = 50;
-const heard = new Set();
+// As in the players that `export` writes.
+const BAR_FADE_S = 0.25;
+const CROSSFADE_S = 2;
+// The stretches that have played in one go, by the loop's key.
+const heard = new Map();
+// The loop that was played last, as it then stood, and for how long it has sounded since the last decision.
+let lastHeard = null;
 let playing = null;
 let currentId = null;
 let tourId = null;
 let lastMark = null;
 
-async function play(subject, fromS, { untilS = Infinity, touring = false } = {}) {
-  const { track, loop, cut, isAudition } = subject;
-  stop();
-  if (subject.take?.isUnfinished) return isServed ? makeAndPlay(track) : notify("Run `loopkiln check .` to hear this take.");
-  if (!loop) return notify(`${subject.take?.name ?? track.title} has no loop to play.`);
-  if (isAudition && !isServed) return notify("Other cuts and endings play only under `loopkiln review`.");
-  if (!loop.intro || isAudition) fromS = Math.max(fromS, 0);
-  const started = (playing = { subject, fromS, touring, untilS: track.playsOnce ? Math.min(untilS, cut.seconds) : untilS });
+const wrapStartOf = ({ cut }) => Math.max(0, cut.seconds - WRAP_LEAD_S);
+
+// With `ends`, the ending follows the loop. With `follows`, it takes over from what is playing, as in a game.
+async function play(subject, fromS, { untilS = Infinity, touring, ends = false, follows, isWholeTake } = {}) {
+  const { track, take, loop } = subject;
+  if (!loop && take?.sha256 && isServed) return tryCut(subject, {});
+  const earlier = follows && playing?.sound ? playing : null;
+  stop({ sounds: Boolean(earlier) });
+  setCurrent(track.id);
+  if (!loop) return notify(take ? take.trouble || "Run loopkiln check to hear this take." : `${track.title} has no takes.`);
+  Object.assign(rows.get(track.id), { takeName: take.name, wanted: null });
+  if (!isLastHeard(subject)) lastHeard = { subject, soundedS: 0 };
+  if (!loop.intro.length) fromS = Math.max(fromS, 0);
+  const repeats = !(track.playsOnce || ends || isWholeTake);
+  const started = (playing = { subject, fromS, untilS, touring, ends, repeats, isWholeTake, earlier });
   showPlaying();
+  const audio = isWholeTake ? { ...loop, body: [`whole/${track.id}/${take.sha256}`] } : loop;
+  const takeOver = () => playing === started && (earlier ? leaveOnTheBar(earlier) : {});
   try {
-    const makeSound = canReadAudio() ? gaplessSound : plainSound;
-    started.sound = await makeSound({ loop, cut, fromS, repeats: !track.playsOnce, isWanted: () => playing === started });
+    started.sound = await (canReadAudio() ? gaplessSound : plainSound)({ loop: audio, fromS, repeats, ends, takeOver });
   } catch {
     if (playing !== started) return;
     stop();
     return notify(isServed ? "That loop could not be loaded." : "It cannot be played. Keep this page beside its loops folder.", true);
   }
   if (playing !== started) return;
+  started.stretch = { fromS: started.sound.at(), toS: started.sound.at(), ends };
+  if (!isWholeTake) heard.set(loop.key, [...(heard.get(loop.key) ?? []), started.stretch]);
   // Frames stop in a hidden tab, and the tour must not.
   started.timer = setInterval(keepTime, TICK_MS);
   movePlayhead(started);
   loadAhead(subject);
 }
 
-function stop() {
+function stop({ sounds } = {}) {
   if (!playing) return;
-  if (playing.sound) noteHearing(playing.sound.at());
-  playing.sound?.stop();
+  playing.earlier?.sound.stop();
+  if (!sounds) playing.sound?.stop();
   clearInterval(playing.timer);
   playing = null;
   showPlaying();
@@ -46,133 +60,109 @@ function stop() {
 
 function playWrap(subject, touring = false) {
   if (!subject.loop || subject.track.playsOnce) return play(subject, 0, { touring });
-  const { seconds } = subject.cut, sideS = Math.min(WRAP_LEAD_S, seconds);
-  return play(subject, seconds - sideS, { touring, untilS: touring ? seconds + sideS : Infinity });
+  const untilS = touring ? 2 * subject.loop.cut.seconds - wrapStartOf(subject.loop) : Infinity;
+  return play(subject, wrapStartOf(subject.loop), { touring, untilS });
 }
 
-function playMark(subject, mark) {
-  const { track, loop, cut: { seconds } } = subject;
-  const leadS = mark.endS > mark.startS && !isJoined(subject, mark) ? MARK_LEAD_S : 2 * MARK_LEAD_S;
+// With `goesOn`, it does not stop after the passage.
+function playMark(subject, mark, goesOn) {
+  const { seconds } = subject.loop.cut, fromS = mark.startS - MARK_LEAD_S;
+  // From disk, only the seconds next to the wrap can be played across it.
+  const lapS = fromS < 0 && mark.startS >= 0 && !subject.track.playsOnce && canReadAudio() ? seconds : 0;
+  if (mark.inEnding && !canReadAudio()) return notify("Endings play under loopkiln review.");
   lastMark = mark;
-  notify(markWords(subject, mark));
-  if (isInEnding(subject, mark)) {
-    const ending = { ...subject, track: { ...track, playsOnce: true }, cut: loop.ending, isAudition: true };
-    return play(ending, mark.startS - seconds - leadS, { untilS: mark.endS - seconds + leadS });
-  }
-  if (track.playsOnce || mark.startS < 0) return play(subject, mark.startS - leadS, { untilS: mark.endS + leadS });
-  const fromS = modulo(mark.startS - leadS, seconds), length = mark.endS - mark.startS + 2 * leadS;
-  // From disk only a short way past the wrap is in the file that spans it.
-  if (!canReadAudio() && fromS + length > seconds + WRAP_FILE_SIDE_S && fromS > mark.startS) {
-    return play(subject, mark.startS, { untilS: mark.endS + leadS });
-  }
-  return play(subject, fromS, { untilS: fromS + length });
+  if (!goesOn) notify(markWords(mark));
+  const untilS = goesOn ? Infinity : mark.endS + lapS + MARK_LEAD_S;
+  return play(subject, Math.max(fromS + lapS, mark.startS < 0 ? -Infinity : 0), { untilS, ends: mark.inEnding });
 }
 
-function playNextMark(subject) {
-  const marks = marksToHear(subject);
+function playNextMark(subject, marks = subject.loop?.marks ?? []) {
   if (!marks.length) return notify("Nothing is marked in this loop.");
   playMark(subject, marks[(marks.indexOf(lastMark) + 1) % marks.length]);
 }
 
-function toggle(subject) {
-  if (playing && playing.subject.track.id === subject.track.id) stop();
-  else playWrap(subject);
+function playEnding(subject) {
+  if (!subject.loop?.ending.length || !canReadAudio()) return notify("There is no ending to play here.");
+  play(subject, wrapStartOf(subject.loop), { ends: true });
+}
+
+const nextLoop = (track) =>
+  [...pack.tracks.slice(indexOf(track) + 1), ...pack.tracks.slice(0, indexOf(track))].find((other) => other.takes[0]?.isPick && !other.playsOnce);
+
+async function playChange(subject) {
+  const next = nextLoop(subject.track);
+  if (!next || !subject.loop || subject.track.playsOnce || !canReadAudio()) return notify("There is no change of track to play here.");
+  if (!playing?.repeats || !isLastHeard(subject)) await play(subject, 0);
+  if (playing?.sound && isLastHeard(subject)) play(showPick(next), -Infinity, { follows: true });
+}
+
+// Fades out what was playing from its next bar line but a second away, or with no pulse, across the new track.
+function leaveOnTheBar({ subject: { loop }, sound }) {
+  const { seconds } = loop.cut, barS = seconds / Math.round(seconds / stepOf(loop.barStartsS));
+  const hasBars = loop.barStartsS.length > 1, waitS = 1 + (hasBars ? modulo(-sound.at(0) - 1, barS) : 0);
+  sound.stop(waitS, hasBars ? BAR_FADE_S : CROSSFADE_S);
+  return { waitS, fadeS: hasBars ? 0 : CROSSFADE_S };
 }
 
 function keepTime() {
-  const { subject, sound, touring, untilS } = playing, atS = sound.at();
-  noteHearing(atS);
-  if (atS < Math.min(untilS, sound.endsAtS ?? Infinity) - 0.01) return;
-  if (touring) tourFrom(pack.tracks.findIndex((track) => track.id === subject.track.id) + 1);
+  const { subject, sound, stretch, touring, untilS, isWholeTake } = playing, atS = sound.at();
+  if (!isWholeTake) lastHeard.soundedS += atS - stretch.toS;
+  stretch.toS = atS;
+  // The calm layer dulls what a listener is asked to vouch for.
+  if (subject.loop.body.length > 1 && intensity() < 1) stretch.fromS = atS;
+  showReadiness();
+  if (atS < Math.min(untilS, sound.endsAtS) - 0.01) return;
+  if (touring) tourFrom(indexOf(subject.track) + 1);
   else stop();
 }
 
-function noteHearing(atS) {
-  const { subject: { track, cut }, fromS, sound } = playing;
-  const sideS = Math.min(HEARD_SIDE_S, cut.seconds / 2);
-  const wrapS = cut.seconds * (fromS <= cut.seconds - sideS ? 1 : 2);
-  const isHeard = track.playsOnce ? fromS <= 0 && atS >= cut.seconds - 0.05 : sound.isGapless && atS >= wrapS + sideS;
-  if (!isHeard || heard.has(cut.key)) return;
-  heard.add(cut.key);
-  for (const button of document.querySelectorAll(`[data-needs="${cut.key}"]`)) button.dataset.heard = true;
-}
-
 function showPlaying() {
-  const subject = playing?.subject;
+  const row = rows.get(currentId), { track, take, loop, isDraft } = row ? subjectOf(trackById(currentId)) : {};
   for (const element of document.querySelectorAll(".playing")) element.classList.remove("playing");
-  if (playing) {
-    const { element } = rows.get(subject.track.id) ?? {};
-    const lit = [byId("dock"), element?.querySelector(".play"), element?.querySelector(`[data-take="${subject.take.sha256}"]`)];
-    for (const part of lit) part?.classList.add("playing");
-  }
-  const current = trackById(currentId);
+  const lit = playing ? [byId("dock"), row?.element.querySelector(".play"), row?.element.querySelector(".wave")] : [];
+  for (const part of lit) part?.classList.add("playing");
   byId("toggle").ariaLabel = playing ? "Stop" : "Play";
+  byId("blend").hidden = !(loop?.body.length > 1 && canReadAudio());
   setText(byId("tour").firstChild, playing?.touring ? "Pause tour" : tourId ? "Resume tour" : "Tour wraps");
-  setText(byId("now-title"), (subject?.track ?? current)?.title ?? "Nothing is playing");
-  if (!playing?.sound) setText(byId("now-detail"), playing ? "loading…" : current ? "stopped" : "");
+  setText(byId("now-title"), track?.title ?? "Nothing to play");
+  setText(byId("now-loop"), [isDraft && "Draft", take?.name, loop?.cut.words].filter(Boolean).join(" · "));
+  if (!playing?.sound) setText(byId("now-detail"), playing ? "loading…" : row?.wanted ? "cutting and checking…" : "stopped");
+  showReadiness();
 }
 
 function movePlayhead(started) {
   if (playing !== started) return;
-  const { subject: { track, take, loop, cut, isAudition }, sound } = started;
-  const atS = sound.at(), loopS = atS < 0 || track.playsOnce ? atS : atS % cut.seconds;
+  const { subject: { loop }, sound, repeats, ends, isWholeTake } = started, { seconds, startS } = loop.cut;
+  const atS = sound.at(), loopS = isWholeTake ? atS - startS : repeats && atS > 0 ? atS % seconds : atS;
   const playhead = document.querySelector(".wave.playing .playhead");
-  if (playhead) playhead.style.left = percent(shareOfTake(loop, cut, loopS));
-  byId("progress").firstChild.style.scale = `${clamp(loopS / cut.seconds, 0, 1)} 1`;
-  const place = atS < 0 ? "intro" : `${loopS.toFixed(1)} of ${cut.seconds.toFixed(1)} s`;
-  const caveat = cut === loop.ending ? "its ending" : isAudition ? "another cut" : !sound.isGapless && "may pause as it repeats";
-  setText(byId("now-detail"), [place, take.name, caveat].filter(Boolean).join(" · "));
+  if (playhead) playhead.style.left = percent(shareOfTake(loop, loopS));
+  byId("progress").firstChild.style.scale = `${clamp(loopS / seconds, 0, 1)} 1`;
+  const part = isWholeTake ? "the uncut take, " : atS < 0 ? "intro, " : ends && atS > seconds ? "ending, " : "";
+  setText(byId("now-detail"), `${part}${loopS.toFixed(1)} s${sound.mayPause ? " · may pause as it repeats" : ""}`);
   requestAnimationFrame(() => movePlayhead(started));
 }
 
-// Whatever one key could switch to.
-function loadAhead({ track, loop }) {
-  if (!isServed || !rows.has(track.id)) return;
-  const next = pack.tracks.slice(pack.tracks.findIndex((other) => other.id === track.id) + 1).find((other) => other.takes[0]?.loop);
-  const loops = [next?.takes[0].loop, ...track.takes.slice(0, 4).map((take) => take.loop)].filter(Boolean);
-  for (const other of loops) loadBuffer(other.cuts[0].audio, other.rate);
-  if (rows.get(track.id).isOpen) for (const cut of loop.cuts.slice(1)) loadBuffer(cut.audio, loop.rate);
-}
-
-function switchTo(track, take, cut) {
-  const subject = show(track, { takeName: take.name, cutKey: cut?.key, isOpen: true });
-  if (subject.loop || take.isUnfinished) playWrap(subject);
-  else stop();
+// Loads whatever one key could switch to.
+function loadAhead({ track }) {
+  const takes = isServed ? [nextLoop(track)?.takes[0], ...track.takes.slice(0, 4)] : [];
+  for (const loop of takes.flatMap((take) => take?.loop ?? [])) loadBuffer(loop.body[0], loop.rate);
 }
 
 function tourFrom(index) {
   const track = pack.tracks.slice(index).find((track) => track.takes[0]?.isPick);
   tourId = track?.id ?? null;
   if (!track) return stop(), showPlaying(), notify("The tour is over.");
-  goTo(track);
-  playWrap(show(track, { takeName: null, cutKey: null }), true);
+  playWrap(showPick(track), true);
 }
 
 function toggleTour() {
   if (playing?.touring) stop();
-  else tourFrom(Math.max(0, pack.tracks.findIndex((track) => track.id === tourId)));
+  else tourFrom(Math.max(0, indexOf({ id: tourId })));
 }
 
+// The current track is outlined and named in the bar at the foot. While anything plays, it is that track.
 function setCurrent(id) {
-  if (id === currentId) return;
   rows.get(currentId)?.element.classList.remove("current");
   rows.get((currentId = id))?.element.classList.add("current");
   showPlaying();
-}
-
-function goTo(track, block = "nearest") {
-  const { element } = rows.get(track.id);
-  setCurrent(track.id);
-  element.focus({ preventScroll: true });
-  element.scrollIntoView({ block: element.offsetHeight > byId("dock").getBoundingClientRect().top ? "start" : block });
-}
-
-// Keys must never act on a track that has scrolled away, so the current one follows the view.
-function followView() {
-  const floor = byId("dock").getBoundingClientRect().top, leastPx = 40;
-  const isInView = (id) => {
-    const box = rows.get(id)?.element.getBoundingClientRect();
-    return Boolean(box) && box.bottom > leastPx && box.top < floor - leastPx;
-  };
-  if (!isInView(currentId)) setCurrent(pack.tracks.map((track) => track.id).find(isInView) ?? null);
 }

@@ -1,62 +1,62 @@
 // The keys, and the start.
 
-function stepTrack(step) {
-  const index = pack.tracks.findIndex((track) => track.id === currentId);
-  // The first press starts on the track in view, so that none is skipped unheard.
-  const isFresh = !hasStepped && !playing && !heard.size && step > 0;
-  const track = pack.tracks[index < 0 ? 0 : isFresh ? index : index + step];
+// The first press starts on the current track, so that none is skipped unheard.
+function stepTrack({ track }, step) {
+  const next = pack.tracks[indexOf(track) + (hasStepped || heard.size ? step : 0)];
   hasStepped = true;
-  if (!track) return;
-  const touring = Boolean(playing?.touring && track.takes[0]?.isPick);
-  if (touring) tourId = track.id;
-  goTo(track);
-  playWrap(subjectOf(track), touring);
+  if (!next) return;
+  const touring = Boolean(playing?.touring && next.takes[0]?.isPick);
+  if (touring) tourId = next.id;
+  playWrap(showPick(next), touring);
 }
 
-function stepTake({ track, take }, step) {
-  const rival = track.takes[track.takes.indexOf(take) + step];
-  if (rival) switchTo(track, rival);
-  else notify(`${track.title} has no ${step > 0 ? "further" : "earlier"} take.`);
+function stepTake({ track, stored }, step) {
+  const rival = track.takes[track.takes.indexOf(stored) + step];
+  if (!rival) return notify(`${track.title} has no ${step > 0 ? "further" : "earlier"} take.`);
+  show(track, { isOpen: true });
+  playWrap(showTake(track, rival));
 }
 
-function stepCut({ track, take, loop, cut }) {
-  if (loop?.cuts.length > 1) switchTo(track, take, loop.cuts[(loop.cuts.indexOf(cut) + 1) % loop.cuts.length]);
-  else notify("This take has no other cut.");
+function stepCut(subject) {
+  const { track, take, stored } = subject, count = stored?.loop?.otherCuts.length;
+  if (!isServed || !count) return notify(isServed ? "This take has no other cut." : "Other cuts play under loopkiln review.");
+  const otherCut = ((rows.get(track.id).wanted ?? take).otherCut ?? -1) + 1;
+  show(track, { isOpen: true });
+  if (otherCut < count) tryCut(subject, { otherCut });
+  else playWrap(showTake(track, stored));
 }
 
 function toggleOpen({ track }) {
-  show(track, { isOpen: !rows.get(track.id).isOpen });
-  goTo(track);
+  setOpen(track, !rows.get(track.id).isOpen);
+  bringIntoView(track);
 }
 
-// Makes an action of one that needs the track in view.
-const onTrack = (action) => () => {
-  followView();
-  if (currentId !== null) action(subjectOf(trackById(currentId)));
-  else if (pack.tracks.length) goTo(pack.tracks[0]);
-};
-const stopOrPlay = () => (playing ? stop() : onTrack(playWrap)());
-const onVerb = (verb) => onTrack((subject) => takeUpByKey(subject, verb));
+const onCurrent = (action) => () => currentId !== null && action(subjectOf({ id: currentId }));
+const stopOrPlay = (subject) => (playing ? stop() : playWrap(subject));
+const byKey = (verb) => (subject) => takeUp(subject, verb, { byKey: true });
 
+// Each action is given what the current track shows.
 const KEYS = {
-  j: ["Next track, and play its wrap", () => stepTrack(1)],
-  k: ["Previous track", () => stepTrack(-1)],
-  l: ["Next take", onTrack((subject) => stepTake(subject, 1))],
-  h: ["Previous take", onTrack((subject) => stepTake(subject, -1))],
-  n: ["Next cut of this take", onTrack(stepCut)],
-  o: ["Open or close the track", onTrack(toggleOpen)],
-  w: ["Jump to just before the wrap", onTrack(playWrap)],
-  p: ["Play from the start", onTrack((subject) => play(subject, -Infinity))],
-  v: ["Next suspected voice or fault", onTrack(playNextMark)],
+  j: ["Next track, and play its wrap", (subject) => stepTrack(subject, 1)],
+  k: ["Previous track", (subject) => stepTrack(subject, -1)],
+  l: ["Next take", (subject) => stepTake(subject, 1)],
+  h: ["Previous take", (subject) => stepTake(subject, -1)],
+  n: ["Try the next cut of this take", stepCut],
+  o: ["Open or close the track", toggleOpen],
+  w: ["Jump to just before the wrap", playWrap],
+  p: ["Play from the start", (subject) => play(subject, -Infinity)],
+  e: ["Play into the ending", playEnding],
+  t: ["Change to the next track on the bar", playChange],
+  v: ["Next suspected voice or fault", playNextMark],
   a: ["Tour every pick's wrap, or pause", toggleTour],
   space: ["Play or stop", stopOrPlay],
-  escape: ["Stop", stop],
-  y: ["Approve, and go on", onVerb("approve")],
-  c: ["Pick this take or cut", onVerb("pick")],
-  x: ["Reject this take", onVerb("reject")],
-  f: ["Keep it in spite of a failed check", onVerb("keep")],
-  m: ["Ask for more takes", onTrack(askForMore)],
-  u: ["Undo", undo],
+  escape: ["Stop", () => stop()],
+  y: ["Approve, and go on", byKey("approve")],
+  c: ["Pick this take or cut", byKey("pick")],
+  x: ["Reject this take", byKey("reject")],
+  f: ["Keep it in spite of a failed check", byKey("keep")],
+  m: ["Ask for more takes", askForMore],
+  u: ["Undo", () => undo()],
   "?": ["These keys", () => byId("keys").togglePopover()],
 };
 let hasStepped = false;
@@ -70,44 +70,37 @@ function onKey(event) {
   // A key that is held down must not decide twice.
   if (!Object.hasOwn(KEYS, key) || pressesControl || (event.repeat && !"jk".includes(key))) return;
   if (key !== "escape") event.preventDefault();
-  followView();
-  KEYS[key][1]();
+  onCurrent(KEYS[key][1])();
 }
 
 // Space presses the focused button only for someone who tabbed to it.
 let wasPointer = false;
 
-function enterTrack({ target }) {
-  const element = target.closest?.(".track");
-  if (element) setCurrent(element.dataset.id);
-}
-
 function draw() {
   const anchor = rows.get(currentId)?.element, top = anchor?.getBoundingClientRect().top;
+  if (!trackById(currentId)) currentId = null;
   drawOverview();
   drawTracks();
   drawNotes();
   // The list above grows and shrinks, and must not move a button from under the pointer.
   if (anchor?.isConnected && scrollY > 0) scrollBy(0, anchor.getBoundingClientRect().top - top);
-  const { track, cut } = playing?.subject ?? {};
-  const isStillThere = (take) => take.loop?.cuts.some((other) => other.key === cut.key);
-  if (playing && !trackById(track.id)?.takes.some(isStillThere)) stop();
-  followView();
+  // After a decision, a track may show another loop than the one that is sounding.
+  if (playing && !(currentId !== null && isLastHeard(subjectOf({ id: currentId })))) stop();
+  if (currentId === null) setCurrent((pack.tracks.find((track) => track.takes.length) ?? pack.tracks[0])?.id ?? null);
 }
 
 fill(byId("keys"),
-  make("h2", {}, "Keys act on the outlined track"),
+  make("h2", {}, "Keys act on the loop that the bar at the foot names"),
   make("dl", {}, Object.entries(KEYS).map(([key, [words]]) => make("div", {}, make("dt", {}, make("kbd", {}, key)), make("dd", {}, words)))),
 );
-byId("toggle").onclick = stopOrPlay;
-byId("to-wrap").onclick = () => (playing ? playWrap(playing.subject) : onTrack(playWrap)());
+byId("toggle").onclick = onCurrent(stopOrPlay);
+byId("to-wrap").onclick = onCurrent(playWrap);
 byId("tour").onclick = toggleTour;
-Object.assign(byId("undo"), { onclick: undo, hidden: !isServed });
+byId("intensity").oninput = () => playing?.sound?.blend?.();
+Object.assign(byId("undo"), { onclick: firstClick(() => undo()), hidden: !isServed });
 addEventListener("keydown", onKey);
-addEventListener("scroll", followView, { passive: true });
-addEventListener("focusin", enterTrack);
-addEventListener("pointerdown", (event) => ((wasPointer = true), enterTrack(event)));
-addEventListener("beforeunload", (event) => unanswered && event.preventDefault());
+addEventListener("pointerdown", () => (wasPointer = true));
+addEventListener("beforeunload", (event) => saving && event.preventDefault());
 new ResizeObserver(() => (document.documentElement.style.scrollPaddingBottom = `${byId("dock").offsetHeight + 60}px`)).observe(byId("dock"));
 draw();
 if (isServed) drawSession(), poll();

@@ -2,21 +2,25 @@
 
 const SETTLED_WORDS = { approved: "approved", passing: "passed", doubtful: "needs a look", unchecked: "not checked", empty: "no loop" };
 
-function linkTo(track, attributes, ...children) {
+function linkTo(track, words) {
   const onclick = (event) => {
     event.preventDefault();
-    show(track, { isOpen: true });
-    goTo(track, "start");
+    setOpen(track, true);
+    bringIntoView(track, "start");
   };
-  return make("a", { href: `#track-${track.id}`, onclick, ...attributes }, ...children);
+  return make("a", { href: `#track-${track.id}`, onclick }, words);
 }
 
 function drawOverview() {
   const picks = pack.tracks.map((track) => track.takes[0]).filter((take) => take?.isPick);
   const approved = picks.filter((take) => take.listened).length;
   const wanting = pack.tracks.filter((track) => track.attention.length && !isBeingChecked(track));
+  const need = ([words, tracks]) => {
+    const names = tracks.length > 3 ? `${tracks.length} tracks` : tracks.map((track) => track.title).join(", ");
+    return make("li", { "data-settled": tracks[0].settled }, linkTo(tracks[0], names), make("span", {}, words));
+  };
   const needs = [
-    ...wanting.map((track) => make("li", { "data-settled": track.settled }, linkTo(track, {}, track.title), make("span", {}, track.attention.join(" ")))),
+    ...[...Map.groupBy(wanting, (track) => track.attention.join(" "))].map(need),
     ...pack.attention.map((words) => make("li", {}, make("b", {}, "The pack"), make("span", {}, words))),
   ];
   const calm = !pack.tracks.length ? "This pack has no tracks yet. Add a [[track]] to pack.toml."
@@ -45,10 +49,10 @@ function readOnlyNote() {
 function handOver(files) {
   const belowLoops = (file) => file.webkitRelativePath.split("/").slice(-2).join("/");
   const found = new Map([...files].map((file) => [belowLoops(file), file]));
-  const loops = pack.tracks.flatMap((track) => track.takes).flatMap((take) => take.loop?.cuts[0].audio ?? []);
+  const loops = pack.tracks.flatMap((track) => track.takes).flatMap((take) => take.loop?.body ?? []);
   if (!loops.every((url) => found.has(pathBelowLoops(url)))) return notify("That is not this pack's loops folder.", true);
   handedFiles = found;
-  drawOverview();
+  draw();
   notify("Loops now repeat with no gap. Nothing leaves this machine.");
 }
 

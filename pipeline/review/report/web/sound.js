@@ -1,10 +1,11 @@
-// Two ways to sound a loop. Each gives { at(), stop(), isGapless }, where at() is the time being heard:
-// in the loop's seconds, below 0 in the intro, and counting on through the repeats.
+// Two ways to sound a loop. Each gives { at(), stop() }, where at() is the time being heard: in the loop's
+// seconds, below 0 in the intro, and counting on through the repeats or the ending.
 
-const KEPT_BUFFERS = 12;
+const KEPT_BUFFERS = 16;
 const START_DELAY_S = 0.03;
 // Starting or stopping in mid-wave would click, and be taken for a fault in the loop.
 const RAMP_S = 0.008;
+const BLEND_S = 0.5;
 const WRAP_FILE_SIDE_S = 3;
 const contexts = new Map();
 const buffers = new Map();
@@ -12,6 +13,7 @@ const buffers = new Map();
 let handedFiles = null;
 
 const canReadAudio = () => isServed || handedFiles !== null;
+const intensity = () => byId("intensity").valueAsNumber;
 const pathBelowLoops = (url) => decodeURIComponent(url.split("?")[0]).replace("loops/", "");
 
 // At any other rate the loop would be resampled as a one-shot, which leaves a click at its wrap.
@@ -36,41 +38,48 @@ function loadBuffer(url, rate) {
   return loading;
 }
 
-// `fromS` is as at() counts, and -Infinity is the intro's start.
-async function gaplessSound({ loop, cut, fromS, repeats, isWanted }) {
+// `fromS` is as at() counts, and -Infinity is the intro's start. With `ends`, the ending follows the loop.
+// `takeOver` is called once all is loaded. It gives the wait and the fade, or nothing if it is too late.
+async function gaplessSound({ loop, fromS, repeats, ends, takeOver }) {
   const context = contextAt(loop.rate);
-  const [body, intro] = await Promise.all([
-    loadBuffer(cut.audio, loop.rate),
-    fromS < 0 && loadBuffer(loop.intro, loop.rate),
-    context.resume(),
-  ]);
-  if (!isWanted()) return null;
+  const load = (urls) => Promise.all(urls.map((url) => loadBuffer(url, loop.rate)));
+  const parts = [fromS < 0 ? loop.intro : [], loop.body, ends ? loop.ending : []];
+  const [intro, body, ending] = await Promise.all([...parts.map(load), context.resume()]);
+  const entry = takeOver();
+  if (!entry) return null;
   const onFrame = (seconds) => Math.round(seconds * loop.rate) / loop.rate;
-  const startsAt = onFrame(context.currentTime + START_DELAY_S);
-  const firstS = onFrame(Math.max(fromS, intro ? -intro.duration : 0));
+  const startsAt = onFrame(context.currentTime + (entry.waitS ?? START_DELAY_S));
+  const introS = intro[0]?.duration ?? 0, bodyS = body[0].duration, firstS = onFrame(Math.max(fromS, -introS));
   const fader = new GainNode(context, { gain: 0 });
-  fader.gain.setValueAtTime(0, startsAt).linearRampToValueAtTime(1, startsAt + (firstS ? RAMP_S : 0));
-  fader.connect(context.destination);
-  const sources = [new AudioBufferSourceNode(context, { buffer: body, loop: repeats })];
-  sources[0].start(startsAt + Math.max(0, -firstS), Math.max(0, firstS));
-  if (intro) {
-    sources.push(new AudioBufferSourceNode(context, { buffer: intro }));
-    sources[1].start(startsAt, Math.max(0, intro.duration + firstS));
-  }
-  for (const source of sources) source.connect(fader);
+  fader.gain.setValueAtTime(0, startsAt).linearRampToValueAtTime(1, startsAt + (entry.fadeS || (firstS ? RAMP_S : 0)));
+  const falling = fader.connect(new GainNode(context));
+  falling.connect(context.destination);
+  const layers = [intensity(), 1 - intensity()].map((gain) => new GainNode(context, { gain }));
+  const place = (buffers, atS, loop) => buffers.map((buffer, layer) => {
+    const source = new AudioBufferSourceNode(context, { buffer, loop });
+    (buffers.length > 1 ? source.connect(layers[layer]) : source).connect(fader);
+    source.start(startsAt + Math.max(0, atS - firstS), Math.max(0, firstS - atS));
+    return source;
+  });
+  const sources = [...place(intro, -introS), ...place(body, 0, repeats), ...place(ending, bodyS)];
+  let stopsAt = Infinity;
   return {
-    isGapless: true,
-    at: () => firstS + Math.max(0, context.currentTime - (context.outputLatency || 0) - startsAt),
-    stop() {
-      fader.gain.cancelScheduledValues(context.currentTime).setTargetAtTime(0, context.currentTime, RAMP_S / 2);
-      for (const source of sources) source.stop(context.currentTime + 5 * RAMP_S);
+    endsAtS: repeats ? Infinity : bodyS + (ending[0]?.duration ?? 0),
+    at: (lagS = context.outputLatency || 0) => firstS + Math.max(0, context.currentTime - lagS - startsAt),
+    blend: () => [intensity(), 1 - intensity()].forEach((gain, layer) => layers[layer].gain.setTargetAtTime(gain, context.currentTime, BLEND_S / 3)),
+    stop(waitS = 0, fadeS = 2 * RAMP_S) {
+      const at = context.currentTime + waitS;
+      if (at > stopsAt) return;
+      stopsAt = at;
+      falling.gain.setValueAtTime(1, at).linearRampToValueAtTime(0, at + fadeS);
+      for (const source of sources) source.stop(at + fadeS);
     },
   };
 }
 
 // An <audio> element pauses as it repeats. So a start near the wrap plays the file that spans it, and ends.
-async function plainSound({ loop, cut, fromS, repeats, isWanted }) {
-  const sideS = Math.min(WRAP_FILE_SIDE_S, cut.seconds);
+async function plainSound({ loop, fromS, repeats, takeOver }) {
+  const { cut } = loop, sideS = Math.min(WRAP_FILE_SIDE_S, cut.seconds);
   const spansWrap = repeats && fromS >= cut.seconds - sideS;
   const player = new Audio();
   let isInIntro = fromS < 0, laps = 0, lastS = 0;
@@ -81,15 +90,15 @@ async function plainSound({ loop, cut, fromS, repeats, isWanted }) {
   player.onended = () => {
     if (!isInIntro) return;
     isInIntro = false;
-    open(cut.audio, 0).catch(() => {});
+    open(loop.body[0], 0).catch(() => {});
   };
   player.onloadedmetadata = () => isInIntro && (player.currentTime = Math.max(0, player.duration + fromS));
-  if (isInIntro) await open(loop.intro, 0);
-  else await (spansWrap ? open(loop.wrapAudio, fromS - cut.seconds + sideS) : open(cut.audio, fromS));
-  if (!isWanted()) return player.pause() ?? null;
+  if (isInIntro) await open(loop.intro[0], 0);
+  else await (spansWrap ? open(loop.wrapAudio, fromS - cut.seconds + sideS) : open(loop.body[0], fromS));
+  if (!takeOver()) return player.pause() ?? null;
   return {
-    isGapless: spansWrap || !repeats,
-    endsAtS: spansWrap ? cut.seconds + sideS : Infinity,
+    mayPause: repeats && !spansWrap,
+    endsAtS: spansWrap ? cut.seconds + sideS : repeats ? Infinity : cut.seconds,
     at() {
       if (isInIntro) return player.currentTime - player.duration;
       if (spansWrap) return cut.seconds - sideS + player.currentTime;
