@@ -1,7 +1,10 @@
 """Chooses a take's cuts, without finishing them: its existing loop, or else the best that a search finds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 
 from audio.records import Span
 from checks.table import Limits
@@ -9,11 +12,11 @@ from checks.verdict import Stretch, times_in_words
 from cutter.existing.find import existing_loop, stored_loop
 from cutter.records import NO_STEERING, Cut, CutChoices, Lengths, ScoredCut, Steering
 from cutter.score import scored_cut
-from cutter.search.ranking import CutSearch, is_clear
-from cutter.search.scope import outside, too_short
+from cutter.search.ranking import is_clear, search
+from cutter.search.scope import outside, scope_for, too_short
 from cutter.take import AnalysedTake
+from support.errors import AudioError
 
-TRIES = 4
 KEPT = 6
 
 
@@ -34,23 +37,35 @@ def choose_cuts(
     A `fixed` cut is never refused, unless it does not fit the take. A take that `is_raw` came from a
     generator, so it is never kept whole.
     """
-    search = CutSearch(take, lengths, limits, tuple(avoid_s), max(KEPT, count + TRIES))
+    avoid_s, steering = list(avoid_s), steering or NO_STEERING
+
+    def searched(steering: Steering = NO_STEERING) -> list[ScoredCut]:
+        scope = replace(scope_for(take, lengths, steering), avoid_s=avoid_s)
+        if found := search(take, scope, steering, limits, max(KEPT, count + 3)):
+            return found
+        raise AudioError(
+            f"no loop of {scope.shortest_s:.3g} to {scope.longest_s:.3g} s avoids {times_in_words(avoid_s)}"
+        )
+
+    def searched_if_any() -> list[ScoredCut]:
+        with suppress(AudioError):
+            return searched()
+        return []
+
     if fixed:
-        return _choices(take, [scored_cut(take, fixed, limits)], 1, search.cuts_if_any())
+        return _choices(take, [scored_cut(take, fixed, limits)], others=searched_if_any())
     faults_s = take.faults_s
-    if steering and steering != NO_STEERING:
-        return _choices(take, search.round_faults(steering), TRIES, search.cuts_if_any())
+    if steering != NO_STEERING:
+        return _choices(take, searched(steering), others=searched_if_any())
     existing, note = _existing(take, stored_points, lengths, limits, is_raw)
     existing = [scored for scored in existing if is_clear(take, scored.cut, avoid_s)]
-    if existing and not is_clear(take, existing[0].cut, faults_s):
-        sound = [s for s in search.cuts_if_any() if is_clear(take, s.cut, faults_s) and not s.match.blocks]
-        if sound:
-            note = f"The loop that it holds was given up for a fault, at {times_in_words(faults_s)}."
-            return _choices(take, _noted(sound, note), TRIES)
-    if existing:
-        others = search.cuts_if_any() if count > 1 else []
-        return _choices(take, _noted(existing, note) + others, len(existing))
-    return _choices(take, _noted(search.round_faults(), note), TRIES)
+    if not existing:
+        return _choices(take, _noted(searched(), note))
+    is_faulty = not is_clear(take, existing[0].cut, faults_s)
+    others = searched_if_any() if is_faulty or count > 1 else []
+    if is_faulty and others and _is_hopeful(take, others[0]):
+        return _choices(take, _noted(others, "The loop that it holds was given up for a fault."))
+    return replace(_choices(take, _noted(existing, note) + others), tries=len(existing))
 
 
 def _existing(
@@ -72,12 +87,11 @@ def _noted(cuts: list[ScoredCut], note: str) -> list[ScoredCut]:
     return [replace(scored, notes=(note, *scored.notes)) for scored in cuts] if note else cuts
 
 
-def _choices(
-    take: AnalysedTake, cuts: list[ScoredCut], tries: int, others: Sequence[ScoredCut] = ()
-) -> CutChoices:
+def _is_hopeful(take: AnalysedTake, scored: ScoredCut) -> bool:
+    return not scored.match.blocks and is_clear(take, scored.cut, take.faults_s)
+
+
+def _choices(take: AnalysedTake, cuts: list[ScoredCut], others: Sequence[ScoredCut] = ()) -> CutChoices:
     # A cut that is known to fail is not worth a second try.
-    hopeful = [
-        not scored.match.blocks and is_clear(take, scored.cut, take.faults_s) for scored in cuts[1:tries]
-    ]
-    tries = 1 + [*hopeful, False].index(False)
+    tries = 1 + len(list(takewhile(partial(_is_hopeful, take), cuts[1:KEPT])))
     return CutChoices(tuple(cuts), tries, tuple(round(s, 3) for s in take.bar_starts_s), tuple(others))

@@ -10,7 +10,6 @@ from numpy.lib.stride_tricks import as_strided
 from audio.clip import Samples
 from audio.correlation import Curve
 from audio.features import SLOW, Features, unit_rows
-from checks.rules.levels import EDGE_S
 from checks.wrap.match import HARMONY_CORRELATION, LEVEL_STEP_DB
 
 CONTEXT_S = 3.5
@@ -24,15 +23,12 @@ SAME_CHORDS = 0.75
 WRONG_CHORD_COST = 2.0
 # With the loop at -14 LUFS, about the -50 dBFS that the `silence` check counts.
 SILENT_UNDER_BODY_DB = 32
-# `edge_levels` allows 6 dB.
-MATCHED_EDGES_DB = 5.5
 # A wrap is even if the seconds on its two sides differ by no more than these: overall, and in the bass,
 # the middle and the treble. A band that lies far under the whole counts as that level.
 SIDE_S = 4.0
 EVEN_DB = np.array([4, 12, 12, 12], np.float32)
 FIRST_BANDS = (0, 2, 16)
 MASKED_DB = 35
-UNEVEN_COST = 0.6
 
 
 class Comparison:
@@ -63,10 +59,6 @@ class Comparison:
         self._wide_db, self.level_db = (
             _decibels(features.averaged(power, round(seconds / self.row_s))) for seconds in (6, 1.5)
         )
-        # The half seconds that `edge_levels` would weigh, if an attack fell just after the cut.
-        edge = _decibels(features.averaged(features.power, round(EDGE_S / features.step_s)))
-        centres, half = np.arange(0, features.steps, SLOW), round(EDGE_S / 2 / features.step_s)
-        self._before_db, self._after_db = edge.take([centres - half - 3, centres + half - 2], mode="clip")
         self._before, self._after = side_levels(features)
         self.body_db = float(np.percentile(self.level_db[self.level_db > self.level_db.max() - 35], 65))
         self._silent_rows = np.cumsum(_decibels(power) < self.body_db - SILENT_UNDER_BODY_DB)
@@ -84,37 +76,26 @@ class Comparison:
         )
         mismatch = np.maximum((1 - harmony) / (1 - HARMONY_CORRELATION), np.abs(step_db) / LEVEL_STEP_DB)
         likeness = rest + HARMONY_SHARE * harmony - WRONG_CHORD_COST * (SAME_CHORDS - harmony).clip(0)
-        return likeness, (4 * (mismatch - 0.85)).clip(0, 1)
+        return likeness, (5 * (mismatch - 0.9)).clip(0, 1)
 
-    def level_cost(self, starts: np.ndarray, lags: np.ndarray) -> Curve:
+    def level_cost(self, starts: np.ndarray, ends: np.ndarray) -> Curve:
         """Returns what each cut loses for a step in level, for lying in a fade, and for holding silence."""
-        starts = starts.clip(0, self.rows - 1)[:, None]
-        ends = (starts + lags).clip(max=self.rows - 1)
-        wide, near, last = (
-            np.abs(level[starts] - level[ends]) for level in (self._wide_db, self.level_db, self._before_db)
-        )
-        edges = self.edge_steps_db(starts, ends)
+        starts, ends = starts.clip(0, self.rows - 1), ends.clip(0, self.rows - 1)
+        wide, near = (np.abs(level[starts] - level[ends]) for level in (self._wide_db, self.level_db))
         quiet = self.body_db - np.minimum(self.level_db[starts], self.level_db[ends])
         silent = (self._silent_rows[ends] - self._silent_rows[starts]) / (ends - starts + 1)
         return np.asarray(
-            0.007 * (wide + near + last)
+            0.01 * (wide + near)
             + 0.15 * (wide - 1.5).clip(0) ** 2
-            + 0.4 * (edges - 4.7).clip(0, 3)
             + 0.02 * (quiet - 5).clip(0)
             + 5 * (silent - 0.06).clip(0)
+            + 0.4 * (self.unevenness(starts, ends) - 0.75).clip(0, 2)
         )
 
-    def edge_steps_db(self, starts: np.ndarray, ends: np.ndarray) -> Curve:
-        """Estimates what `edge_levels` would measure for each cut."""
-        last_db = 0.85 * self._before_db.take(ends, mode="clip") + 0.15 * self._before_db.take(
-            starts, mode="clip"
-        )
-        return np.asarray(np.abs(self._after_db.take(starts, mode="clip") - last_db))
-
-    def uneven_cost(self, starts: np.ndarray, ends: np.ndarray) -> Curve:
-        """Returns what each cut loses for a change of level or of fullness from its end to its start."""
-        steps = self._after.take(starts, 0, mode="clip") - self._before.take(ends, 0, mode="clip")
-        return np.asarray(UNEVEN_COST * (np.abs(steps).max(axis=-1) - 0.75).clip(0, 2))
+    def unevenness(self, starts: np.ndarray, ends: np.ndarray) -> Samples:
+        """Returns the step in level or fullness from each end to its start. An even wrap is under 1."""
+        steps = self._after.take(starts, 1, mode="clip") - self._before.take(ends, 1, mode="clip")
+        return np.asarray(np.abs(steps).max(axis=0))
 
     def _steadied(self, features: Features, rows: Samples) -> Samples:
         """Scaled by the local spread, so that their products are correlations."""
@@ -130,13 +111,13 @@ class Comparison:
 
 
 def side_levels(features: Features) -> tuple[Samples, Samples]:
-    """Returns the levels before and after each row, (rows, 4), in units of what an even wrap allows."""
+    """Returns the levels before and after each row, (4, rows), in units of what an even wrap allows."""
     bands = np.add.reduceat(np.square(features.bands), FIRST_BANDS, axis=1)
     bands = bands.reshape(-1, SLOW, len(FIRST_BANDS)).mean(axis=1)
     power = np.column_stack([bands.sum(axis=1), bands])
     floor = power[:, 0].mean() * 10 ** (-MASKED_DB / 10) + 1e-30
     before, after = features.sides(power, min(SIDE_S, features.seconds / 2))
-    return 10 * np.log10(before.clip(floor)) / EVEN_DB, 10 * np.log10(after.clip(floor)) / EVEN_DB
+    return (10 * np.log10(before.clip(floor)) / EVEN_DB).T, (10 * np.log10(after.clip(floor)) / EVEN_DB).T
 
 
 def padded_slice(rows: Samples, first: int, last: int) -> Samples:

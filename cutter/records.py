@@ -12,6 +12,7 @@ SHORTEST_LOOP_S = 1.0
 LATEST_S = 86_400
 USUAL_SHORTEST_S = 30.0
 USUAL_LONGEST_S = 60.0
+USUAL_INTRO_S = 16.0
 WRAP_WORDS = ((0.9, "excellent"), (0.7, "good"), (0.55, "fair"), (0.0, "poor"))
 
 Stretches = tuple[Stretch, ...]
@@ -23,18 +24,14 @@ class Lengths:
 
     min_seconds: float | None = None
     max_seconds: float | None = None
+    max_intro_seconds: float = USUAL_INTRO_S
 
     def __post_init__(self) -> None:
-        for name, least in (("min_seconds", 0), ("max_seconds", SHORTEST_LOOP_S)):
+        for name, least in (("min_seconds", 0), ("max_seconds", SHORTEST_LOOP_S), ("max_intro_seconds", 1)):
             if (seconds := getattr(self, name)) is not None and not least <= seconds <= LATEST_S:
                 raise ValueError(f"{name} must be from {least:g} to {LATEST_S}, not {seconds:g}")
         if self.shortest_s > self.longest_s:
             raise ValueError(f"min_seconds ({self.shortest_s:g}) is above max_seconds ({self.longest_s:g})")
-
-    @property
-    def is_set(self) -> bool:
-        """Whether the user set either bound."""
-        return self != NO_LENGTHS
 
     @property
     def shortest_s(self) -> float:

@@ -39,7 +39,7 @@ def scored_cut(take: AnalysedTake, cut: Cut, limits: Limits, loop: Playback | No
         np.array([round(start_s / comparison.row_s)]),
         int(seconds / comparison.row_s) + np.arange(2),
     )
-    quality = (comparison.likeness(start, lags)[0] - comparison.level_cost(start, lags)).max()
+    quality = (comparison.likeness(start, lags)[0] - comparison.level_cost(start, start + lags)).max()
     return ScoredCut(
         cut, _score(quality), bars, wrap_match(take.features, start_s, start_s + seconds, limits)
     )
@@ -64,7 +64,7 @@ def _quality_within(loop: Features) -> float:
     )
     wrap, lags = np.array([half]), np.arange(-half, half)
     elsewhere = comparison.likeness(wrap, lags)[0][0, np.abs(lags) * SLOW * loop.step_s > CONTEXT_S / 2]
-    return float(elsewhere.max(initial=UNMATCHED_LIKENESS) - comparison.uneven_cost(wrap, wrap)[0])
+    return float(elsewhere.max(initial=UNMATCHED_LIKENESS) - comparison.level_cost(wrap, wrap)[0])
 
 
 def _goes_on_alike(take: AnalysedTake, cut: Cut) -> bool:

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from audio.clip import Clip, Samples
+from audio.correlation import Curve, at
 from audio.features import Features, measure_features
 from audio.records import Hints
 from audio.rhythm.beats import Grid, find_grid
-from audio.rhythm.metre import HINT_REACH, RELATED_BEATS, Metre, hinted, read_metres
+from audio.rhythm.metre import Metre, hinted, read_metres
 from checks.damage.content import require_sound
 from checks.damage.stretches import faulty_stretches
-from checks.envelope import Envelope, measure_envelope
+from checks.envelope import Envelope, decibels, measure_envelope
+from checks.rules.levels import EDGE_S
 from checks.verdict import Stretch
 from cutter.compare import Comparison
 from cutter.records import Cut
@@ -25,6 +27,12 @@ PULSE_LENIENCY = 0.7
 LEAST_OFFSET = 0.015
 MISLEADING_OFFSET = 0.05
 OFFSET_BLOCK = 256
+# With a pulse the fade is shorter than an eighth note, so that no attack in it is heard twice.
+FADE_BEATS = 0.4
+LONGEST_FADE_S = 0.2
+PULSELESS_FADE_S = 2.0
+# `edge_levels` allows 6 dB, and a narrower pass than this might not survive encoding.
+MATCHED_EDGES_DB = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +113,27 @@ class AnalysedTake:
     @cached_property
     def phrasing(self) -> Phrasing | None:
         """The take's phrases and sections, or None for music with no pulse."""
-        if not self.grid:
-            return None
-        measured, metre = self.readings[0], self.grid.metre
-        others = [
-            (measured.bpm, measured.beats_per_bar),
-            (self.hints.bpm or metre.bpm, self.hints.beats_per_bar or metre.beats_per_bar),
-        ]
-        return Phrasing(self.features, self.grid, _in_beats_of(metre, others))
+        return Phrasing(self.features, self.grid) if self.grid else None
+
+    @property
+    def fade_s(self) -> float:
+        """The length of a searched cut's crossfade."""
+        return min(FADE_BEATS * self.metre.beat_s, LONGEST_FADE_S) if self.metre else PULSELESS_FADE_S
+
+    @cached_property
+    def _energy(self) -> Curve:
+        return np.pad(self.envelope.total, (1, 0)).cumsum()
+
+    def edge_step_db(self, starts_s: Curve | float, ends_s: Curve | float) -> Curve:
+        """Predicts what `edge_levels` would measure in each cut. The arrays broadcast."""
+
+        def energy(first_s: Curve | float, seconds: float) -> Curve:
+            block_s = self.envelope.block_s
+            return at(self._energy, (first_s + seconds) / block_s) - at(self._energy, first_s / block_s)
+
+        faded_s = min(self.fade_s / 2, EDGE_S)
+        last = energy(ends_s - EDGE_S, EDGE_S - faded_s) + energy(starts_s - faded_s, faded_s)
+        return np.abs(decibels(energy(starts_s, EDGE_S)) - decibels(last))
 
     def centred(self, cut: Cut) -> Cut:
         """Returns the cut with the DC offset of its own stretch, if that is enough to matter."""
@@ -135,14 +156,3 @@ def dc_offsets(blocks: Samples, least: float = LEAST_OFFSET) -> tuple[float, ...
     means, powers = blocks.mean(axis=2, dtype=np.float64)
     matters = np.abs(means).max() > least * np.sqrt(powers.mean())
     return tuple(round(float(mean), 8) for mean in means) if matters else ()
-
-
-def _in_beats_of(metre: Metre, others: list[tuple[float, int]]) -> frozenset[int]:
-    """For each other tempo and bar that is related to `metre`, the fewest beats that fill its bars."""
-    counts = {
-        (per_bar * ratio).numerator
-        for bpm, per_bar in others
-        for ratio in RELATED_BEATS
-        if abs(metre.bpm / bpm / ratio - 1) < HINT_REACH / 2
-    }
-    return frozenset(count for count in counts if metre.beats_per_bar % count)

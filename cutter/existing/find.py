@@ -7,16 +7,16 @@ import numpy as np
 from audio.clip import Clip
 from audio.records import Span
 from checks.playback import Playback
+from checks.rules.levels import edge_levels
 from checks.table import Limits
 from checks.verdict import blocking_checks
-from cutter.compare import MATCHED_EDGES_DB
 from cutter.existing.repeat import exact_repeat
 from cutter.existing.whole import whole_loop
 from cutter.records import SHORTEST_LOOP_S, Cut, ScoredCut
 from cutter.render import render_loop
 from cutter.score import scored_cut, wrap_checks
 from cutter.search.refine import calmest_frame
-from cutter.take import AnalysedTake
+from cutter.take import MATCHED_EDGES_DB, AnalysedTake
 
 # A loop that is rotated by less than this still opens as it did.
 SLIGHT_ROTATION_S = 0.02
@@ -41,7 +41,7 @@ def existing_loop(take: AnalysedTake, limits: Limits, *, is_raw: bool) -> list[S
     if not is_raw and (whole := whole_loop(take, limits)):
         cut, loop = whole
         scored = replace(scored_cut(take, take.centred(cut), limits, loop), notes=(_whole_note(take, cut),))
-        return _with_rotation(scored, loop.clip, _first_level_bar(take, cut, loop.clip))
+        return _with_rotation(scored, loop.clip, _first_level_bar(take, cut, loop, limits))
     if repeat := exact_repeat(take):
         note = "It repeats exactly, so the loop is one whole period."
         return [replace(scored_cut(take, take.centred(repeat), limits), notes=(note,))]
@@ -50,7 +50,9 @@ def existing_loop(take: AnalysedTake, limits: Limits, *, is_raw: bool) -> list[S
 
 def _with_rotation(scored: ScoredCut, loop: Clip, first: int) -> list[ScoredCut]:
     """The loop, then the same begun just ahead of frame `first`, in case its own ends fail a check."""
-    seam = _around(loop, first, 0.01)
+    seam = Clip(
+        loop.samples[:, (first + np.arange(-loop.rate // 100, loop.rate // 100)) % loop.frames], loop.rate
+    )
     first += calmest_frame(seam, seam.frames // 2) - seam.frames // 2
     rotated = replace(scored, cut=replace(scored.cut, turn_frames=-first % loop.frames))
     if first > SLIGHT_ROTATION_S * loop.rate:
@@ -59,19 +61,19 @@ def _with_rotation(scored: ScoredCut, loop: Clip, first: int) -> list[ScoredCut]
     return [scored, rotated] if first else [scored]
 
 
-def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Clip) -> int:
-    """The loop's first bar line at which `edge_levels` would pass, or else 0."""
-    lines = [round((s - 0.005) * loop.rate) - cut.start_frame for s in take.bar_starts_s]
-    for frame in (0, *(line for line in lines if loop.rate // 2 < line < loop.frames - loop.rate // 2)):
-        before, after = (half.var() + 1e-20 for half in np.split(_around(loop, frame, 0.5).samples, 2, 1))
-        if abs(10 * np.log10(before / after)) < MATCHED_EDGES_DB:
-            return frame
-    return 0
-
-
-def _around(loop: Clip, frame: int, seconds: float) -> Clip:
-    reach = round(seconds * loop.rate)
-    return Clip(loop.samples[:, np.arange(frame - reach, frame + reach) % loop.frames], loop.rate)
+def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Playback, limits: Limits) -> int:
+    """The loop's first frame, unless `edge_levels` fails there and would pass on a later bar line."""
+    if not edge_levels(loop, limits).blocks:
+        return 0
+    lines = (
+        round((s - 0.005) * loop.clip.rate)
+        for s in take.bar_starts_s
+        if take.edge_step_db(s - 0.005, s - 0.005) < MATCHED_EDGES_DB
+    )
+    return next(
+        (line - cut.start_frame for line in lines if cut.start_frame + loop.clip.rate < line < cut.end_frame),
+        0,
+    )
 
 
 def _whole_note(take: AnalysedTake, cut: Cut) -> str:

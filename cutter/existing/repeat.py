@@ -7,10 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from audio.clip import Clip, Samples
 from audio.correlation import Curve, local_peaks, sliding_products
-from cutter.compare import MATCHED_EDGES_DB
 from cutter.records import Cut
 from cutter.search.refine import crossfaded, waveform_lag
-from cutter.take import AnalysedTake
+from cutter.take import MATCHED_EDGES_DB, AnalysedTake
 
 # A probe is a stretch that must have played before. It ends this long before the music does: first
 # inside a fade-out, then clear of a written ending.
@@ -134,8 +133,7 @@ def _traced_back(take: AnalysedTake, probe: int, lag: int, usual_db: float) -> _
 
 def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
     """The first place in the run where the loop's edges match in level. None if a fade has begun there."""
-    clip, comparison = take.clip, take.comparison
-    start, rate = run.start, clip.rate
+    clip, start, rate = take.clip, run.start, take.clip.rate
     beats_s = take.grid.beats_s if take.grid else np.arange(0, clip.seconds, 0.25)
     if (
         take.grid
@@ -151,8 +149,7 @@ def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
         starts_s, beats_s[(beats_s > start / rate) & (beats_s < (latest_end - run.lag) / rate)]
     )
     if len(starts_s):
-        rows = np.rint(starts_s / comparison.row_s).astype(np.int64)
-        steps_db = comparison.edge_steps_db(rows, rows + round(run.lag / rate / comparison.row_s))
+        steps_db = take.edge_step_db(starts_s, starts_s + run.lag / rate)
         start = round(starts_s[(steps_db < MATCHED_EDGES_DB).argmax()] * rate)
     later, earlier = (take.mono[start + back :][: clip.rate // 2] for back in (run.lag, 0))
     if not 0.85 < np.linalg.norm(later) / (np.linalg.norm(earlier) + 1e-20) < 1.18:

@@ -67,7 +67,7 @@ def _was_made_to_loop(loop: Playback, limits: Limits, *, has_tail: bool) -> bool
     if has_tail or is_faded or blocking(run_checks(["edge_levels"], loop, limits)):
         allowed = UNEVEN_OTHERWISE
     before, after = side_levels(loop.features)
-    return bool(np.abs(after[0] - before[0]).max() <= allowed)
+    return bool(np.abs(after[:, 0] - before[:, 0]).max() <= allowed)
 
 
 def _break(loop: Clip) -> float:

@@ -8,65 +8,44 @@ from audio.rhythm.beat_model import beat_chances
 from audio.rhythm.beats import Grid
 
 # What each preference is worth, against a likeness of 1 for an exact repeat.
-ON_A_DOWNBEAT = 1.5
+SURE_DOWNBEAT = 0.75
 OPENS_A_SECTION = 0.08
 WEAK_BAR = 0.6
 WHOLE_PHRASES = 0.55
 WHOLE_CYCLES = 0.5
 EVEN_BONUSES = {2: 0.06, 8: 0.03}
-WHOLE_EITHER_WAY = 0.3
-BROKEN_BAR = -5.0
 PHRASE_BARS = 4
 # Another count of bars is whole phrases where the take repeats so much better at it, as a correlation.
 OWN_PHRASE = (0.2, 0.4)
-# A length is whole bars up to the first of these distances, in beats, and wholly broken from the second.
-OFF_BAR_BEATS = (0.12, 0.4)
+# A length is whole bars if it is within so many beats of them.
+WHOLE_BAR_BEATS = 0.17
 # Bars are counted along the tracked beats, which follow drift, and at the usual tempo. The two also
-# part where a take skips part of a beat, so the worse count has this weight.
-DOUBT = 0.06
-# One tracked beat can be 30 ms out, so a length is measured from so many on each side of its start too.
-NEAR_BEATS = 6
+# differ where a take skips part of a beat, and a loop that spans such a skip fails `length`.
+COUNTS_DIFFER = 0.7
 
 
 class Phrasing:
-    """A take's phrases and sections. `other_bars` are counts of beats that make a bar in a rival metre."""
+    """A take's phrases and sections, along its grid of beats."""
 
-    def __init__(self, features: Features, grid: Grid, other_bars: frozenset[int]) -> None:
-        self.grid, self._other_bars = grid, other_bars
-        self._by_bars = _worth_by_bars(_repeats_by_bars(features, grid))
-        # Where bar lines are in doubt, the likeliest beat is still the one to start on.
-        likeliest = np.isin(grid.beats_s, grid.bar_starts_s)
-        opens = (grid.downbeats + likeliest) / 2
+    def __init__(self, features: Features, grid: Grid) -> None:
+        self.grid, self._by_bars = grid, _worth_by_bars(_repeats_by_bars(features, grid))
         sections, pairs = _section_starts(features, grid), _strength_in_pair(features, grid)
-        self._by_beat = opens * (ON_A_DOWNBEAT + OPENS_A_SECTION * sections - WEAK_BAR * (1 - pairs))
+        self._by_beat = SURE_DOWNBEAT * grid.downbeats + OPENS_A_SECTION * sections - WEAK_BAR * (1 - pairs)
 
     def worth(self, starts_s: Curve, seconds: Curve) -> Curve:
-        """Returns what each cut gains or loses by its start and its count of bars. The arrays broadcast."""
+        """Returns what each cut gains by its start and its count of bars; minus infinity for broken bars."""
         beats_s, index = self.grid.beats_s, np.arange(len(self.grid.beats_s))
         first = np.interp(starts_s, beats_s, index)
-        tracked = np.interp(starts_s + seconds, beats_s, index) - first
-        followed, steady = self._of_length(tracked), self._of_length(seconds / self.grid.metre.beat_s)
-        worth = np.maximum(followed, steady) - DOUBT * np.abs(followed - steady)
-        for beats in self._other_bars:
-            worth += WHOLE_EITHER_WAY * (np.rint(tracked).astype(np.int64) % beats == 0)
-        return np.asarray(worth + at(self._by_beat, first))
-
-    def off_bars_s(self, start_s: float, seconds: float) -> tuple[float, float]:
-        """Returns how much longer a cut is than whole bars: along the beats, and at the usual tempo."""
-        beats_s, metre = self.grid.beats_s, self.grid.metre
-        steady_s = seconds - round(seconds / metre.bar_s) * metre.bar_s
-        first, last = np.interp((start_s, start_s + seconds), beats_s, np.arange(len(beats_s)))
-        beats = max(1, round((last - first) / metre.beats_per_bar)) * metre.beats_per_bar
-        spans_s = (beats_s[beats:] - beats_s[:-beats])[
-            max(round(first) - NEAR_BEATS, 0) : round(first) + NEAR_BEATS + 1
-        ]
-        return seconds - float(np.median(spans_s)) if len(spans_s) else steady_s, steady_s
+        tracked = self._of_length(np.interp(starts_s + seconds, beats_s, index) - first)
+        steady = self._of_length(seconds / self.grid.metre.beat_s)
+        worth = np.maximum(tracked, steady)
+        return np.asarray(worth - COUNTS_DIFFER * np.isinf(tracked + steady) + at(self._by_beat, first))
 
     def _of_length(self, beats: Curve) -> Curve:
         per_bar = self.grid.metre.beats_per_bar
         bars = np.rint(beats / per_bar).astype(np.int64).clip(1)
-        broken = np.interp(np.abs(beats - bars * per_bar), OFF_BAR_BEATS, (0, BROKEN_BAR))
-        return np.asarray(self._by_bars.take(bars, mode="clip") + broken)
+        is_whole = np.abs(beats - bars * per_bar) < WHOLE_BAR_BEATS
+        return np.where(is_whole, self._by_bars.take(bars, mode="clip"), -np.inf)
 
 
 def _repeats_by_bars(features: Features, grid: Grid) -> Curve:

@@ -8,10 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from audio.clip import Clip, Samples
 from audio.correlation import peak_position, sliding_products
 from audio.features import Features
-from audio.rhythm.metre import Metre
 from cutter.compare import padded_slice
 from cutter.records import Cut
-from cutter.search.rough import Candidate, Scope
+from cutter.search.rough import Candidate
+from cutter.search.scope import Scope
+from cutter.take import AnalysedTake
 
 # Attacks are compared for 3 s on each side, in blocks, sliding by up to 60 ms.
 BLOCK_STEPS = 25
@@ -22,10 +23,6 @@ STRETCHES = np.linspace(-0.02, 0.02, 17)
 # Merit for attacks that match exactly, and lost for a tempo that jumps by 1%.
 MATCHING_ATTACKS = 0.3
 TEMPO_JUMP_COST = 0.08
-# With a pulse the fade is shorter than an eighth note, so that no attack in it is heard twice.
-FADE_BEATS = 0.4
-LONGEST_FADE_S = 0.2
-PULSELESS_FADE_S = 2.0
 # How far the end may move to bring the waveforms into phase: too little to feel, or a cycle of the bass.
 PHASE_SLIDE_S = 0.002
 PULSELESS_PHASE_SLIDE_S = 0.02
@@ -55,9 +52,9 @@ def align_attacks(features: Features, candidate: Candidate, slide: int = SLIDE_S
     return replace(candidate, seconds=seconds, merit=merit)
 
 
-def exact_cut(take: Clip, candidate: Candidate, metre: Metre | None, scope: Scope) -> Cut:
+def exact_cut(analysed: AnalysedTake, candidate: Candidate, scope: Scope) -> Cut:
     """Makes a cut of a length in `scope`, whose start lies just ahead of its beat's attack."""
-    rate = take.rate
+    take, rate, metre = analysed.clip, analysed.clip.rate, analysed.metre
     shortest = min(int(np.ceil(scope.shortest_s * rate)), take.frames)
     longest = max(shortest, int(min(scope.longest_s * rate, take.frames)))
     frames = int(np.clip(round(candidate.seconds * rate), shortest, longest))
@@ -67,13 +64,8 @@ def exact_cut(take: Clip, candidate: Candidate, metre: Metre | None, scope: Scop
     start = calmest_frame(take, int(np.clip(start, 0, take.frames - frames)))
     slide = round((PHASE_SLIDE_S if metre else PULSELESS_PHASE_SLIDE_S) * rate)
     options = range(max(frames - slide, shortest), min(frames + slide, longest, take.frames - start) + 1)
-    fade = min(round(fade_s(metre) * rate), start, frames // 4)
-    return crossfaded(take, start, start + _in_phase(take, start, fade, options), fade_s(metre))
-
-
-def fade_s(metre: Metre | None) -> float:
-    """Returns the length of the crossfade, for music in that metre or with no pulse."""
-    return min(FADE_BEATS * metre.beat_s, LONGEST_FADE_S) if metre else PULSELESS_FADE_S
+    fade = min(round(analysed.fade_s * rate), start, frames // 4)
+    return crossfaded(take, start, start + _in_phase(take, start, fade, options), analysed.fade_s)
 
 
 def crossfaded(take: Clip, start: int, end: int, seconds: float) -> Cut:

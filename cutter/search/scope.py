@@ -1,60 +1,67 @@
 """Works out which loops the search may try from the user's lengths and steering, or refuses clearly."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from checks.verdict import Stretch
 from cutter.records import SHORTEST_LOOP_S, Lengths, Steering
-from cutter.search.rough import Scope
 from cutter.take import AnalysedTake
 from support.errors import AudioError
 
-# How far under the body of the take its level may lie: to count as music at all, and as clear of a fade.
+# With no minimum set, a take that holds no good loop of the usual length may give one as short as this.
+LAST_RESORT_S = 6.0
+# How far under the body of the take its level may lie, and still count as music.
 AUDIBLE_DB = 25
-STEADY_DB = 6
 # For the crossfade, and for a start that waits for a beat.
 LEAD_S = 0.25
-# With less than this to spare, a take offers too few loops of the usual length to be sure of a good one.
-SPARE_S = 6
-# In a short take, length counts for more.
-SHORT_TWICE_AS_LONG = 0.4
-# How far from a wanted end the search looks: in bars, or in seconds where there is no pulse.
+# How far the search may stray: from a count of bars, since the tempo drifts, and from a wanted end.
 NEAR_BARS = 0.4
-NEAR_S = 0.5
+NEAR_S = 0.08
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The loops that may be tried. Those of `usual_s` or more are preferred, and starts up to `early_s`."""
+
+    shortest_s: float
+    longest_s: float
+    usual_s: float = SHORTEST_LOOP_S
+    early_s: float = math.inf
+    start_s: float | None = None
+    ends_s: tuple[float, float] = (0, math.inf)
+    avoid_s: list[Stretch] = field(default_factory=list)
 
 
 def scope_for(take: AnalysedTake, lengths: Lengths, steering: Steering) -> Scope:
     """Returns the loops that may be tried. Raises AudioError where no loop can be what was asked."""
-    seconds, near_s = take.clip.seconds, NEAR_BARS * take.metre.bar_s if take.metre else NEAR_S
+    seconds = take.clip.seconds
     for name, time_s in (("start", steering.start_s), ("end", steering.end_s)):
         if time_s is not None and round(time_s * take.clip.rate) > take.clip.frames:
             raise AudioError(f"the {name}, {time_s:g} s, lies past the end of the take, at {seconds:.3f} s")
     start_s, end_s = (_snapped(take, s, steering.exact) for s in (steering.start_s, steering.end_s))
     if steering.bars:
-        if not take.metre:
+        if not (metre := take.metre):
             raise AudioError("it has no steady pulse, so it has no bars to count")
-        wanted_s = steering.bars * take.metre.bar_s
-        scope = _of_length(wanted_s, near_s, lengths, f"{steering.bars} bars at {take.metre.bpm:.1f} BPM")
+        wanted_s, what = steering.bars * metre.bar_s, f"{steering.bars} bars at {metre.bpm:.1f} BPM"
+        scope = _of_length(wanted_s, NEAR_BARS * metre.bar_s, lengths, what)
         if wanted_s > (room_s := (end_s or seconds) - (start_s or 0)) + 0.1:
             raise AudioError(f"{steering.bars} bars last {wanted_s:.1f} s, and only {room_s:.1f} s is there")
     elif start_s is not None and end_s is not None:
         if end_s - start_s < SHORTEST_LOOP_S:
             raise AudioError("the start and the end are too close together to hold a bar")
-        return replace(_of_length(end_s - start_s, near_s, lengths, "that start and end"), start_s=start_s)
+        scope = _of_length(end_s - start_s, NEAR_S, lengths, "that start and end")
     else:
         scope = _of_any_length(take, lengths, start_s or 0, end_s or seconds)
-    if end_s is not None:
-        scope = replace(scope, ends_s=(end_s - near_s, end_s + near_s))
-    return replace(scope, start_s=start_s)
+    return replace(scope, start_s=start_s, ends_s=(end_s - NEAR_S, end_s + NEAR_S) if end_s else scope.ends_s)
 
 
 def _snapped(take: AnalysedTake, time_s: float | None, exact: bool) -> float | None:
     if time_s is None or exact or not take.grid:
         return time_s
-    lines_s = take.grid.bar_starts_s
-    lines_s = np.append(lines_s, min(lines_s[-1] + take.grid.metre.bar_s, take.clip.seconds))
-    return float(lines_s[np.abs(lines_s - time_s).argmin()])
+    last_s = min(take.bar_starts_s[-1] + take.grid.metre.bar_s, take.clip.seconds)
+    return min([*take.bar_starts_s, last_s], key=lambda line_s: abs(line_s - time_s))
 
 
 def _of_length(seconds: float, near_s: float, lengths: Lengths, what: str) -> Scope:
@@ -72,17 +79,18 @@ def outside(seconds: float, lengths: Lengths) -> str:
 
 
 def _of_any_length(take: AnalysedTake, lengths: Lengths, from_s: float, to_s: float) -> Scope:
-    """The usual lengths, and shorter ones where no minimum is set and the music has little room."""
-    audible_s, steady_s = (
-        _longest_loop_s(take, under_db, from_s, to_s) for under_db in (AUDIBLE_DB, STEADY_DB)
-    )
-    room_s, shortest_s = max(steady_s, audible_s / 2), max(lengths.shortest_s, SHORTEST_LOOP_S)
-    if lengths.min_seconds is None and SHORTEST_LOOP_S <= room_s < shortest_s + SPARE_S:
-        shortest_s = max(min(room_s / 3, shortest_s), SHORTEST_LOOP_S)
-        return Scope(shortest_s, lengths.longest_s, twice_as_long=SHORT_TWICE_AS_LONG)
-    if audible_s < shortest_s:
+    """The usual lengths, and shorter ones where no minimum is set."""
+    comparison, shortest_s = take.comparison, lengths.shortest_s
+    music_s = np.flatnonzero(comparison.level_db >= comparison.body_db - AUDIBLE_DB) * comparison.row_s
+    room_s = float(min(music_s[-1], to_s) - max(music_s[0], from_s)) - LEAD_S
+    if take.metre:
+        room_s = (room_s - take.metre.beat_s) // take.metre.bar_s * take.metre.bar_s
+    if lengths.min_seconds is None:
+        shortest_s = min(shortest_s, LAST_RESORT_S, room_s / 2)
+    if room_s < (shortest_s := max(shortest_s, SHORTEST_LOOP_S)):
         raise too_short(to_s - from_s, room_s, lengths, whole=to_s - from_s == take.clip.seconds)
-    return Scope(shortest_s, lengths.longest_s)
+    early_s = float(music_s[0]) + lengths.max_intro_seconds
+    return Scope(shortest_s, lengths.longest_s, max(shortest_s, lengths.shortest_s), early_s)
 
 
 def too_short(take_s: float, loop_s: float, lengths: Lengths, *, whole: bool = True) -> AudioError:
@@ -95,12 +103,3 @@ def too_short(take_s: float, loop_s: float, lengths: Lengths, *, whole: bool = T
         f"too short for a loop of {lengths.shortest_s:g} s: {lasts}; "
         f"--min-seconds {setting:g} would work (min_seconds in pack.toml)"
     )
-
-
-def _longest_loop_s(take: AnalysedTake, under_body_db: float, from_s: float, to_s: float) -> float:
-    comparison = take.comparison
-    loud_s = np.flatnonzero(comparison.level_db >= comparison.body_db - under_body_db) * comparison.row_s
-    span_s = float(min(loud_s[-1], to_s) - max(loud_s[0], from_s)) - LEAD_S
-    if not take.metre:
-        return span_s
-    return (span_s - take.metre.beat_s) // take.metre.bar_s * take.metre.bar_s
