@@ -14,19 +14,18 @@ from checks.wrap.match import wrap_match
 from cutter.records import Cut, ScoredCut, Steering
 from cutter.score import scored_cut
 from cutter.search.refine import align_attacks, crossfaded, exact_cut
-from cutter.search.rough import UNMATCHED_EDGES, Candidate, rough_cuts
+from cutter.search.rough import Candidate, rough_cuts
 from cutter.search.scope import Scope
 from cutter.take import MATCHED_EDGES_DB, AnalysedTake
 
 # Cuts are the same to the ear when both their starts and their ends are this near.
 SAME_CUT_S = 2.0
 PULSELESS_SPACING_S = 0.5
-MOST_REFINED = 40
+MOST_REFINED = 60
 # A cut that shares its start or its length with a better one would fail a check for the same reason.
 NEIGHBOUR_COST = 0.3
-# Other beats are tried as starts only if no bar line gives a good loop of this share of the usual length.
-LONG_ENOUGH = 0.5
-OFF_BAR_COST = 1.0
+# The share of its risk that a cut still loses once it is known to pass.
+NARROW_SHARE = 0.1
 # The moves, least first, by which a cut may reach a place where `edge_levels` passes.
 SLIDES_S = np.outer(np.arange(51) / 100, (-1, 1)).ravel()
 
@@ -59,31 +58,30 @@ def search(
     def refined(candidate: Candidate, *, may_slide: bool = False) -> _Found:
         candidate = align_attacks(take.features, candidate) if take.grid else candidate
         cut = _placed(take, candidate, scope, steering)
-        if may_slide and (slid := _level_edged(take, cut)) != cut:
-            cut, candidate = slid, replace(candidate, merit=candidate.merit + UNMATCHED_EDGES / 2)
+        cut = _level_edged(take, cut) if may_slide else cut
         ends_s = cut.start_frame / take.clip.rate, cut.end_frame / take.clip.rate
-        is_sound = is_clear(take, cut, take.faults_s) and take.edge_step_db(*ends_s) < limits.edge_levels_db
+        is_sound = (
+            is_clear(take, cut, take.faults_s) and take.edge_step_db(*ends_s) < limits.edge_levels_db - 0.3
+        )
         is_sound = is_sound and not wrap_match(take.features, *ends_s, limits).blocks
-        return _Found(cut, candidate.merit - OFF_BAR_COST * may_slide, bool(is_sound))
+        return _Found(
+            cut, candidate.merit - candidate.risk * (NARROW_SHARE if is_sound else 1), bool(is_sound)
+        )
 
     def best_from(starts_s: Curve, *, may_slide: bool = False) -> list[_Found]:
         found: list[_Found] = []
         for candidate in islice(rough_cuts(take, scope, starts_s), MOST_REFINED):
-            found.append(refined(candidate, may_slide=may_slide))
-            if sum(each.should_pass for each in found) >= 1.5 * count:
-                break
+            passing = [each.merit for each in found if each.should_pass]
+            if len(passing) < count or candidate.merit > max(passing):
+                found.append(refined(candidate, may_slide=may_slide))
         return found
 
-    if scope.start_s is not None:
-        found = best_from(np.array([scope.start_s]))
-    else:
-        anywhere_s = np.arange(0, take.clip.seconds, PULSELESS_SPACING_S)
-        found = best_from(np.array(take.bar_starts_s) if take.grid else anywhere_s)
-        long_enough = LONG_ENOUGH * min(scope.usual_s, take.clip.seconds / 2) * take.clip.rate
-        if not steering.end_s and not any(
-            each.should_pass and each.cut.frames > long_enough for each in found
-        ):
-            found += best_from(take.grid.beats_s if take.grid else anywhere_s, may_slide=True)
+    anywhere_s = np.arange(0, take.clip.seconds, PULSELESS_SPACING_S)
+    starts_s = np.array(take.bar_starts_s) if take.grid else anywhere_s
+    found = best_from(starts_s if scope.start_s is None else np.array([scope.start_s]))
+    if scope.start_s is None and not steering.end_s and not any(each.should_pass for each in found):
+        moved = best_from(take.grid.beats_s if take.grid else anywhere_s, may_slide=True)
+        found += [each for each in moved if each.should_pass]
     if not found and not scope.avoid_s:
         found = [refined(Candidate(scope.start_s or 0, scope.shortest_s, 0))]
     clear = [each for each in found if is_clear(take, each.cut, scope.avoid_s)]

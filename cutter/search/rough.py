@@ -19,27 +19,27 @@ MARGIN_S = 0.1
 # What each thing gains or costs, against a likeness of 1 for an exact repeat.
 TWICE_AS_LONG = 0.25
 UNDER_USUAL_LENGTH = 0.8
-HALF_USUAL_LENGTH = 0.6
+HALF_USUAL_LENGTH = 0.9
 LATE_START = 0.1
 UNEVEN = 1.5
 OFF_A_PEAK = 1.5
-UNMATCHED_EDGES = 1.5
 LIKELY_TO_FAIL = 4.0
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A rough cut. `merit` is its wrap's quality plus what is preferred, within one take."""
+    """A rough cut. `merit` is its wrap's quality plus what is preferred; `risk` is of failing a check."""
 
     start_s: float
     seconds: float
     merit: float
+    risk: float = 0.0
 
 
 def rough_cuts(take: AnalysedTake, scope: Scope, starts_s: Curve) -> Iterator[Candidate]:
     """Yields candidates that start at those times, best first, and only a few of any one length."""
     seen: Counter[int] = Counter()
-    for candidate in sorted(_candidates(take, scope, starts_s), key=lambda candidate: -candidate.merit):
+    for candidate in sorted(_candidates(take, scope, starts_s), key=lambda each: each.risk - each.merit):
         seen[round(candidate.seconds)] += 1
         if seen[round(candidate.seconds)] <= MOST_OF_ONE_LENGTH:
             yield candidate
@@ -53,15 +53,15 @@ def _candidates(take: AnalysedTake, scope: Scope, starts_s: Curve) -> Iterator[C
     for first in range(0, len(starts_s), STARTS_AT_ONCE):
         some_s = starts_s[first : first + STARTS_AT_ONCE]
         lags = np.arange(shortest, min(longest, rows - round(some_s[0] / row_s)) + 1)
-        for start_s, merits in zip(some_s, _merits(take, scope, some_s[:, None], lags), strict=True):
+        for start_s, merits, risks in zip(some_s, *_merits(take, scope, some_s[:, None], lags), strict=True):
             for _ in range(LENGTHS_FOR_A_START):
-                if np.isfinite(merits[lag := merits.argmax()]):
-                    yield Candidate(float(start_s), float(lags[lag] * row_s), float(merits[lag]))
+                if np.isfinite(merits[lag := (merits - risks).argmax()]):
+                    yield Candidate(float(start_s), float(lags[lag] * row_s), merits[lag], risks[lag])
                     merits[max(lag - 12, 0) : lag + 13] = -np.inf
 
 
-def _merits(take: AnalysedTake, scope: Scope, starts_s: Curve, lags: np.ndarray) -> Curve:
-    """The merit of each start, in a column, with each lag. Minus infinity is a cut that is ruled out."""
+def _merits(take: AnalysedTake, scope: Scope, starts_s: Curve, lags: np.ndarray) -> tuple[Curve, Curve]:
+    """The merit and the risk of each start, in a column, with each lag. Minus infinity rules a cut out."""
     comparison = take.comparison
     starts, seconds = np.rint(starts_s / comparison.row_s).astype(np.int64), lags * comparison.row_s
     ends_s = starts_s + seconds
@@ -75,16 +75,16 @@ def _merits(take: AnalysedTake, scope: Scope, starts_s: Curve, lags: np.ndarray)
         - (UNDER_USUAL_LENGTH * (short > 0) + HALF_USUAL_LENGTH * short)
         - LATE_START * (starts_s > scope.early_s)
         - UNEVEN * (comparison.unevenness(starts, starts + lags) > 0.92)
-        # The cut will lie ahead of the beat, so that no part of its attack falls at the loop's end.
-        - UNMATCHED_EDGES * (take.edge_step_db(starts_s - 0.03, ends_s - 0.03) > MATCHED_EDGES_DB)
-        - LIKELY_TO_FAIL
-        * np.maximum(mismatch[:, 1:-1], _touches(starts_s - take.fade_s, ends_s, take.faults_s))
     )
+    # The cut will lie ahead of the beat, so that no part of its attack falls at the loop's end.
+    fails = take.edge_step_db(starts_s - 0.03, ends_s - 0.03) > MATCHED_EDGES_DB
+    faulty = _touches(starts_s - take.fade_s, ends_s, take.faults_s)
+    risk = LIKELY_TO_FAIL * (mismatch[:, 1:-1] + faulty + fails / 2)
     if take.phrasing:
         merit += take.phrasing.worth(starts_s, seconds)
         merit[(likeness < around[:, :-2]) | (likeness < around[:, 2:])] -= OFF_A_PEAK
     allowed = (scope.ends_s[0] <= ends_s) & (ends_s <= min(scope.ends_s[1], take.clip.seconds))
-    return np.where(allowed & ~_touches(starts_s - take.fade_s, ends_s, scope.avoid_s), merit, -np.inf)
+    return np.where(allowed & ~_touches(starts_s - take.fade_s, ends_s, scope.avoid_s), merit, -np.inf), risk
 
 
 def _touches(starts_s: Curve, ends_s: Curve, stretches_s: list[Stretch]) -> np.ndarray:
