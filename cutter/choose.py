@@ -10,6 +10,7 @@ from audio.records import Span
 from checks.table import Limits
 from checks.verdict import Stretch, times_in_words
 from cutter.existing.find import existing_loop, stored_loop
+from cutter.parts.short_intro import with_short_intro
 from cutter.records import NO_STEERING, Cut, CutChoices, Lengths, ScoredCut, Steering
 from cutter.score import scored_cut
 from cutter.search.ranking import is_clear, search
@@ -42,7 +43,10 @@ def choose_cuts(
     def searched(steering: Steering = NO_STEERING) -> list[ScoredCut]:
         scope = replace(scope_for(take, lengths, steering), avoid_s=avoid_s)
         if found := search(take, scope, steering, limits, max(KEPT, count + 3)):
-            return found
+            return [
+                replace(s, cut=with_short_intro(take, s.cut, lengths.max_intro_seconds, limits))
+                for s in found
+            ]
         raise AudioError(
             f"no loop of {scope.shortest_s:.3g} to {scope.longest_s:.3g} s avoids {times_in_words(avoid_s)}"
         )

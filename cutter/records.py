@@ -82,6 +82,20 @@ NO_STEERING = Steering()
 
 
 @dataclass(frozen=True)
+class IntroSkip:
+    """The stretch of a take that a shortened intro leaves out. Releases store it, so a field keeps its meaning.
+
+    The `fade_frames` before `leave_frame` fade into those before `rejoin_frame`, as at a loop's end. With a
+    `leave_frame` of 0 the intro opens at `rejoin_frame`, and fades in for `fade_frames`.
+    """
+
+    leave_frame: int
+    rejoin_frame: int
+    fade_frames: int
+    fade_correlations: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class Cut:
     """Where a loop lies in its take, and how to render it. Releases store it, so a field keeps its meaning.
 
@@ -103,6 +117,7 @@ class Cut:
     tail_frames: int = 0
     turn_frames: int = 0
     semitones: int = 0
+    intro_skip: IntroSkip | None = None
 
     @property
     def frames(self) -> int:
@@ -112,13 +127,17 @@ class Cut:
 
 @dataclass(frozen=True)
 class ScoredCut:
-    """A cut that is not yet rendered or checked. `match` is its verdict in `wrap_match`."""
+    """A cut that is not yet rendered or checked. `match` is its verdict in `wrap_match`.
+
+    A short loop is easier to find, so in a pick between takes it gives up its `handicap`.
+    """
 
     cut: Cut
     wrap_score: float
     bars: int | None
     match: Check
     notes: tuple[str, ...] = ()
+    handicap: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -136,8 +155,8 @@ class CutChoices:
 
     @property
     def highest_score(self) -> float:
-        """The most that a loop finished from these cuts can score."""
-        return max(scored.wrap_score for scored in self.cuts[: self.tries])
+        """The highest `standing` that a loop finished from these cuts can have."""
+        return max(scored.wrap_score - scored.handicap for scored in self.cuts[: self.tries])
 
 
 @dataclass(frozen=True)
@@ -155,6 +174,12 @@ class CutResult:
     report: LoopReport
     alternatives: tuple[ScoredCut, ...] = ()
     notes: tuple[str, ...] = ()
+    handicap: float = 0.0
+
+    @property
+    def standing(self) -> float:
+        """What a pick between takes goes by: the wrap score, less the handicap of a short loop."""
+        return self.wrap_score - self.handicap
 
 
 def wrap_word(score: float) -> str:

@@ -17,6 +17,7 @@ from checks.envelope import Envelope, decibels, measure_envelope
 from checks.rules.levels import EDGE_S
 from checks.verdict import Stretch
 from cutter.compare import Comparison
+from cutter.parts.sounding import Sounding
 from cutter.records import Cut
 from cutter.render import without_offset
 from cutter.search.phrases import Phrasing
@@ -77,7 +78,9 @@ class AnalysedTake:
     def faults_s(self) -> list[Stretch]:
         """The stretches that a loop should keep clear of. Raises AudioError for a take that is silent."""
         require_sound(self.clip, self.envelope)
-        return faulty_stretches(self.clip, self.envelope)
+        return faulty_stretches(
+            self.clip, self.envelope, lambda: self.grid.beats_s if self.grid else np.empty(0)
+        )
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -109,6 +112,16 @@ class AnalysedTake:
     def bar_starts_s(self) -> list[float]:
         """The times of the bar lines. There are none in music with no pulse."""
         return self.grid.bar_starts_s.tolist() if self.grid else []
+
+    @cached_property
+    def starts_s(self) -> Curve:
+        """The places to cut at: the bar lines, or with no pulse every half second."""
+        return self.grid.bar_starts_s if self.grid else np.arange(0, self.clip.seconds, 0.5)
+
+    @cached_property
+    def sounding(self) -> Sounding:
+        """Where the take sounds, and where it is silent."""
+        return Sounding(self.source)
 
     @cached_property
     def phrasing(self) -> Phrasing | None:

@@ -54,7 +54,7 @@ def best_loops(
         best = auditioned(waiting[0])
         for scored in waiting[1:tries]:
             faults = _faults(best)
-            if (faults.mendable or faults.narrow) and not _is_doomed(scored.cut, best.result):
+            if faults.mendable or faults.narrow:
                 best = min(best, auditioned(scored), key=_faults)
         yield best
         rate = best.result.report.rate
@@ -72,12 +72,6 @@ def report_of(files: Sequence[FinishedFile]) -> LoopReport:
     ]
     parts = Check("fail" if faults else "pass", note="; ".join(faults), details={"times_s": []})
     return replace(main.report, checks=main.report.checks | {"parts": parts}) if others else main.report
-
-
-def _is_doomed(cut: Cut, tried: CutResult) -> bool:
-    """Whether it has a length that was found not to be whole bars."""
-    same_length = abs(cut.frames - tried.cut.frames) < 0.05 * tried.report.rate
-    return same_length and blocking(tried.report.checks) == ["length"]
 
 
 def _faults(loop: Loop) -> _Faults:
@@ -103,12 +97,20 @@ def _auditioned(
     clipping = source_clipping(Clip(used, take.rate), limits, has_heaps=report.checks["flat_tops"].value != 0)
     match = {} if STINGER in roles else {"wrap_match": scored.match}
     report = replace(report, checks=report.checks | match | {"source_clipping": clipping})
-    # Noise matches itself anywhere, and a fault that runs through the take hides differences too.
-    spoilt = any(
-        CHECKS[name].kind == "fault" and not CHECKS[name].mendable for name in blocking(report.checks)
-    )
-    score = 0.0 if spoilt else scored.wrap_score
+    lasting = [CHECKS[name] for name in blocking(report.checks) if not CHECKS[name].mendable]
+    notes = [
+        f"No other cut can mend {spec.words}: use another take." for spec in lasting if spec.kind == "fault"
+    ]
     others = tuple(o for o in choices.unsteered or choices.cuts if not is_same_cut(o.cut, cut, take.rate))
     bars_s, gain_db = choices.bar_starts_s if report.pulse else (), files[0].encoding.gain_db
-    result = CutResult(cut, gain_db, score, bars_s, report, others[: KEPT - 1], scored.notes)
+    result = CutResult(
+        cut,
+        gain_db,
+        scored.wrap_score,
+        bars_s,
+        report,
+        others[: KEPT - 1],
+        (*scored.notes, *notes),
+        scored.handicap,
+    )
     return Loop(result, arrangement, files)

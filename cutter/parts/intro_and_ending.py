@@ -8,15 +8,12 @@ import numpy as np
 from audio.clip import Clip, Samples
 from cutter.parts.records import Ending, Parts
 from cutter.parts.sounding import Sounding
-from cutter.records import Cut
+from cutter.records import Cut, IntroSkip
 from cutter.render import fade_gains, render_loop, without_offset
 from support.errors import AudioError
 
 # Less music than this is not a part of its own.
 SHORTEST_PART_S = 0.5
-# A longer silence before the music is trimmed, down to the second length.
-LONGEST_LEAD_S = 1.0
-TRIMMED_LEAD_S = 0.05
 # What follows so long a silence is no longer the ending.
 LONGEST_REST_S = 3.0
 CLOSING_S = 0.01
@@ -36,6 +33,8 @@ def render_intro(take: Clip, cut: Cut, first_frame: int) -> Clip:
     if not 0 <= first_frame < cut.start_frame < take.frames:
         raise AudioError("the stored intro does not fit this take")
     intro = without_offset(Clip(take.samples[:, first_frame : cut.start_frame], take.rate), cut.dc_offsets)
+    if cut.intro_skip:
+        intro = Clip(_skipping(intro.samples, cut.intro_skip, first_frame), take.rate)
     if not cut.turn_frames:
         return intro
     opening = render_loop(take, cut).samples[:, cut.turn_frames :]
@@ -64,11 +63,24 @@ def fade_out(samples: Samples, frames: int) -> None:
 
 
 def _intro_frame(sounding: Sounding, cut: Cut) -> int | None:
-    music = sounding.stretch(0, rest_s=0)
-    if not music or cut.start_frame - music.start_frame < SHORTEST_PART_S * sounding.rate:
+    skip, music = cut.intro_skip, sounding.stretch(0, rest_s=0)
+    opens_late = skip.rejoin_frame if skip and not skip.leave_frame else 0
+    if not music or cut.start_frame - max(music.start_frame, opens_late) < SHORTEST_PART_S * sounding.rate:
         return None
-    is_late = music.start_frame > LONGEST_LEAD_S * sounding.rate
-    return music.start_frame - round(TRIMMED_LEAD_S * sounding.rate) if is_late else 0
+    return opens_late or sounding.opening_frame
+
+
+def _skipping(samples: Samples, skip: IntroSkip, first_frame: int) -> Samples:
+    """A copy of the intro's samples, which start at `first_frame`, without the stretch that it skips."""
+    if not skip.leave_frame:
+        fade_out((samples := samples.copy())[:, ::-1], min(skip.fade_frames, samples.shape[1]))
+        return samples
+    leave, rejoin, fade = skip.leave_frame - first_frame, skip.rejoin_frame - first_frame, skip.fade_frames
+    if not 0 < fade <= leave < rejoin <= samples.shape[1]:
+        raise AudioError("the stored intro does not fit this take")
+    falling, rising = fade_gains(Cut(0, fade, fade, skip.fade_correlations))
+    join = samples[:, leave - fade : leave] * falling + samples[:, rejoin - fade : rejoin] * rising
+    return np.hstack([samples[:, : leave - fade], join, samples[:, rejoin:]])
 
 
 def _ending(take: Clip, sounding: Sounding, cut: Cut) -> Ending | None:

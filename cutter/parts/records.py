@@ -25,7 +25,8 @@ class Ending:
 class Parts:
     """Where a take's intro and ending lie. Releases store it, so a field keeps its meaning.
 
-    The intro is the take from `intro_frame` up to the loop's start. None is a part that the take lacks.
+    The intro is the take from `intro_frame` up to the loop's start, less the cut's `intro_skip`.
+    None is a part that the take lacks.
     """
 
     intro_frame: int | None = None

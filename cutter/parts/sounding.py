@@ -11,6 +11,9 @@ SILENT_DB = -60
 # A take that is louder than this at its last frame was stopped in mid-music.
 DIED_AWAY_DB = -25
 LAST_S = 0.1
+# A longer silence before the music is trimmed, down to the second length.
+LONGEST_LEAD_S = 1.0
+TRIMMED_LEAD_S = 0.05
 
 
 class Sounding:
@@ -21,10 +24,18 @@ class Sounding:
         blocks = take.samples[:, : take.frames // self.block * self.block].reshape(
             take.channels, -1, self.block
         )
-        centred = blocks - blocks.mean(axis=(1, 2), keepdims=True)
-        power = np.vecdot(centred, centred).sum(axis=0) + 1e-20
+        sums = blocks.sum(axis=2)
+        means = sums.mean(axis=1, keepdims=True) / self.block
+        # The power about each channel's mean, multiplied out so that the take is not copied.
+        power = (np.vecdot(blocks, blocks) - means * (2 * sums - self.block * means)).sum(axis=0).clip(1e-20)
         loud = np.percentile(power[power >= 1e-4 * power.max()], 95)
         self.level_db: Samples = 10 * np.log10(power / loud)
+
+    @property
+    def opening_frame(self) -> int:
+        """Where an intro opens: at the first frame, or just ahead of the music if that comes late."""
+        music = int((self.level_db > SILENT_DB).argmax()) * self.block
+        return music - round(TRIMMED_LEAD_S * self.rate) if music > LONGEST_LEAD_S * self.rate else 0
 
     def stretch(self, first_frame: int, *, rest_s: float, over_db: float = SILENT_DB) -> Span | None:
         """Returns the span from the first sound at or after `first_frame`, up to a silence over `rest_s`."""

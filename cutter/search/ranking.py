@@ -1,5 +1,6 @@
 """Turns the rough search's candidates into exact, distinct cuts, with those that should pass first."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -20,7 +21,8 @@ from cutter.take import MATCHED_EDGES_DB, AnalysedTake
 
 # Cuts are the same to the ear when both their starts and their ends are this near.
 SAME_CUT_S = 2.0
-PULSELESS_SPACING_S = 0.5
+# What a loop gives up in a pick between takes, for each halving under the usual length.
+HANDICAP = 0.15
 MOST_REFINED = 60
 # A cut that shares its start or its length with a better one would fail a check for the same reason.
 NEIGHBOUR_COST = 0.3
@@ -76,19 +78,14 @@ def search(
                 found.append(refined(candidate, may_slide=may_slide))
         return found
 
-    anywhere_s = np.arange(0, take.clip.seconds, PULSELESS_SPACING_S)
-    starts_s = np.array(take.bar_starts_s) if take.grid else anywhere_s
-    found = best_from(starts_s if scope.start_s is None else np.array([scope.start_s]))
+    found = best_from(take.starts_s if scope.start_s is None else np.array([scope.start_s]))
     if scope.start_s is None and not steering.end_s and not any(each.should_pass for each in found):
-        moved = best_from(take.grid.beats_s if take.grid else anywhere_s, may_slide=True)
+        moved = best_from(take.grid.beats_s if take.grid else take.starts_s, may_slide=True)
         found += [each for each in moved if each.should_pass]
     if not found and not scope.avoid_s:
         found = [refined(Candidate(scope.start_s or 0, scope.shortest_s, 0))]
     clear = [each for each in found if is_clear(take, each.cut, scope.avoid_s)]
-    return [
-        replace(scored_cut(take, take.centred(cut), limits), notes=_notes(take, cut, scope))
-        for cut in islice(_varied(clear, take.clip.rate), count)
-    ]
+    return [_scored(take, cut, scope, limits) for cut in islice(_varied(clear, take.clip.rate), count)]
 
 
 def _placed(take: AnalysedTake, candidate: Candidate, scope: Scope, steering: Steering) -> Cut:
@@ -128,13 +125,14 @@ def _varied(found: list[_Found], rate: int) -> Iterator[Cut]:
         ]
 
 
-def _notes(take: AnalysedTake, cut: Cut, scope: Scope) -> tuple[str, ...]:
+def _scored(take: AnalysedTake, cut: Cut, scope: Scope, limits: Limits) -> ScoredCut:
+    """The cut with its score, and notes on what is unusual in it."""
     start_s, notes = cut.start_frame / take.clip.rate, []
-    if cut.frames < int(scope.usual_s * take.clip.rate):
+    if handicap := round(HANDICAP * max(0.0, math.log2(scope.usual_s * take.clip.rate / cut.frames)), 3):
         why = "is too short for a" if take.clip.seconds < scope.usual_s + 6 else "holds no"
         notes.append(f"It {why} good loop of {scope.usual_s:g} s or more, so this one is shorter.")
     if take.faults_s and is_clear(take, cut, take.faults_s):
         notes.append(f"It keeps clear of a fault in the take, at {times_in_words(take.faults_s)}.")
     if scope.start_s is None and min((abs(s - start_s) for s in take.bar_starts_s), default=0) > 0.06:
         notes.append("It starts between bar lines, since no good loop starts on one.")
-    return tuple(notes)
+    return replace(scored_cut(take, take.centred(cut), limits), notes=tuple(notes), handicap=handicap)

@@ -60,6 +60,9 @@ def search_options(command: Function) -> Function:
         click.option("--min-seconds", type=SECONDS, metavar="S", help="The shortest loop.  [usually 30]"),
         click.option("--max-seconds", type=SECONDS, metavar="S", help="The longest loop.  [usually 60]"),
         click.option(
+            "--max-intro-seconds", type=SECONDS, metavar="S", help="The longest intro.  [default: 16]"
+        ),
+        click.option(
             "--start", "start_s", type=float, metavar="S", help="Start the loop on a bar line near here."
         ),
         click.option("--end", "end_s", type=float, metavar="S", help="End the loop on a bar line near here."),
