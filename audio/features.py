@@ -125,7 +125,7 @@ class Features:
         mode: Literal["wrap", "clip"] = "wrap" if self.circular else "clip"
         return means.take(index - half - 1, 0, mode=mode), means.take(index + half + 1, 0, mode=mode)
 
-    def turn(self, rows: Samples, seconds: float) -> Samples:
+    def change(self, rows: Samples, seconds: float) -> Samples:
         """Returns how far the rows change direction at each slow step, from 0 to 1 for nothing in common."""
         before, after = self.sides(rows, seconds)
         return np.asarray(1 - np.vecdot(unit_rows(before), unit_rows(after)))

@@ -83,7 +83,7 @@ NO_STEERING = Steering()
 
 @dataclass(frozen=True)
 class IntroSkip:
-    """The stretch of a take that a shortened intro leaves out. Releases store it, so a field keeps its meaning.
+    """The stretch that a shortened intro leaves out. Releases store it, so a field keeps its meaning.
 
     The `fade_frames` before `leave_frame` fade into those before `rejoin_frame`, as at a loop's end. With a
     `leave_frame` of 0 the intro opens at `rejoin_frame`, and fades in for `fade_frames`.

@@ -125,7 +125,7 @@ class AnalysedTake:
 
     @cached_property
     def phrasing(self) -> Phrasing | None:
-        """The take's phrases and sections, or None for music with no pulse."""
+        """The take's phrases and downbeats, or None for music with no pulse."""
         return Phrasing(self.features, self.grid) if self.grid else None
 
     @property

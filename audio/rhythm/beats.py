@@ -111,8 +111,8 @@ def _cues(features: Features, metre: Metre) -> dict[str, Curve]:
         "bar line": np.sqrt(chances[:, 1]),
         "bass accent": bass - features.averaged(bass, 25),
         "bass level": np.roll(np.sqrt(features.notes[:, :14]).sum(axis=1), -2),
-        "note change": features.turn(features.chroma, 0.25),
-        "chord change": features.turn(features.chroma, metre.bar_s / 2) ** 2,
+        "note change": features.change(features.chroma, 0.25),
+        "chord change": features.change(features.chroma, metre.bar_s / 2) ** 2,
     }
     kicks = features.rise(np.sqrt(features.bands[:, :2]))
     quick = {"attack": features.attacks.sum(axis=1), "kick": kicks.sum(axis=1)}

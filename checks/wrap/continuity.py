@@ -47,7 +47,7 @@ def wrap_harmony(loop: Playback, limits: Limits) -> Check:
     features = loop.features
 
     def changes(seconds: float) -> Samples:
-        return np.asarray(np.sqrt(features.turn(features.harmony, seconds).clip(0)))
+        return np.asarray(np.sqrt(features.change(features.harmony, seconds).clip(0)))
 
     return _against_elsewhere(loop, changes, LEAST_HARMONY_CHANGE, limits.wrap_harmony, "harmony")
 

@@ -1,4 +1,4 @@
-"""Rates a cut as music: whole bars, whole phrases, and a start where a bar and a section do."""
+"""Rates a cut as music: whole bars, whole phrases, and a start on a sure downbeat."""
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from audio.rhythm.beat_model import beat_chances
 from audio.rhythm.beats import Grid
 
 # What each preference is worth, against a likeness of 1 for an exact repeat.
-SURE_DOWNBEAT = 0.75
-OPENS_A_SECTION = 0.08
-WEAK_BAR = 0.6
+# These are from `bench/fit_starts.py`.
+START_WEIGHTS = {"bar line": 0.45, "bar line in each phrase": 0.55, "chord change in each phrase": 0.5}
+END_WEIGHT = 0.65
 WHOLE_PHRASES = 0.55
 WHOLE_CYCLES = 0.5
 EVEN_BONUSES = {2: 0.06, 8: 0.03}
@@ -25,21 +25,21 @@ COUNTS_DIFFER = 0.7
 
 
 class Phrasing:
-    """A take's phrases and sections, along its grid of beats."""
+    """A take's phrases and downbeats, along its grid of beats."""
 
     def __init__(self, features: Features, grid: Grid) -> None:
         self.grid, self._by_bars = grid, _worth_by_bars(_repeats_by_bars(features, grid))
-        sections, pairs = _section_starts(features, grid), _strength_in_pair(features, grid)
-        self._by_beat = SURE_DOWNBEAT * grid.downbeats + OPENS_A_SECTION * sections - WEAK_BAR * (1 - pairs)
+        cues = downbeat_cues(features, grid)
+        self._as_start = np.sum([weight * cues[name] for name, weight in START_WEIGHTS.items()], axis=0)
+        self._as_end = END_WEIGHT * cues["bar line"]
 
     def worth(self, starts_s: Curve, seconds: Curve) -> Curve:
         """Returns what each cut gains by its start and its count of bars; minus infinity for broken bars."""
         beats_s, index = self.grid.beats_s, np.arange(len(self.grid.beats_s))
-        first = np.interp(starts_s, beats_s, index)
-        tracked = self._of_length(np.interp(starts_s + seconds, beats_s, index) - first)
-        steady = self._of_length(seconds / self.grid.metre.beat_s)
-        worth = np.maximum(tracked, steady)
-        return np.asarray(worth - COUNTS_DIFFER * np.isinf(tracked + steady) + at(self._by_beat, first))
+        first, last = np.interp(starts_s, beats_s, index), np.interp(starts_s + seconds, beats_s, index)
+        tracked, steady = self._of_length(last - first), self._of_length(seconds / self.grid.metre.beat_s)
+        worth = np.maximum(tracked, steady) - COUNTS_DIFFER * np.isinf(tracked + steady)
+        return np.asarray(worth + at(self._as_start, first) + at(self._as_end, last.round()))
 
     def _of_length(self, beats: Curve) -> Curve:
         per_bar = self.grid.metre.beats_per_bar
@@ -72,21 +72,19 @@ def _worth_by_bars(repeats: Curve) -> Curve:
     return np.asarray(WHOLE_PHRASES * whole + WHOLE_CYCLES * repeats + even)
 
 
-def _section_starts(features: Features, grid: Grid) -> Curve:
-    """From 0 to 1 for each beat: how much the sound changes there, and at its place in other phrases."""
-    before, after = features.sides(features.timbre, 2 * grid.metre.bar_s)
-    change = at(np.linalg.norm(after - before, axis=1), grid.beats_s / features.step_s / SLOW)
-    change = change.clip(max=np.percentile(change, 90))
-    change = change + 2 * _folded(change, PHRASE_BARS * grid.metre.beats_per_bar)
-    return np.asarray((change - change.min()) / (np.ptp(change) + 1e-9))
-
-
-def _strength_in_pair(features: Features, grid: Grid) -> Curve:
-    """Up to 1 for each beat, against the beat a bar away. At double tempo, every other bar is weak."""
-    per_bar = grid.metre.beats_per_bar
-    strengths = _folded(at(beat_chances(features)[:, 1], grid.beats_s / features.step_s / SLOW), 2 * per_bar)
-    partners = np.resize(np.roll(strengths[: 2 * per_bar], per_bar), len(strengths))
-    return np.asarray(strengths / np.maximum(strengths, partners))
+def downbeat_cues(features: Features, grid: Grid) -> dict[str, Curve]:
+    """Returns, for each beat, signs that it opens a bar. They help most where the metre was misread."""
+    rows, phrase = grid.beats_s / features.step_s / SLOW, PHRASE_BARS * grid.metre.beats_per_bar
+    chances = (
+        np.max([at(beat_chances(features)[:, 1], rows + near) for near in (-0.5, 0, 0.5)], axis=0) ** 0.5
+    )
+    chances /= chances[np.isin(grid.beats_s, grid.bar_starts_s)].mean()
+    changes = at(features.change(features.harmony, grid.metre.bar_s), rows)
+    return {
+        "bar line": chances,
+        "bar line in each phrase": _folded(chances, phrase),
+        "chord change in each phrase": _folded(changes / (changes.mean() + 1e-3), phrase),
+    }
 
 
 def _folded(values: Curve, period: int) -> Curve:
