@@ -19,7 +19,9 @@ BPM_GRID = np.geomspace(48, 230, 1600)
 BAR_LENGTHS = (4, 3, 5, 7)
 READINGS_EACH = 16
 LONGEST_LAG_S = 24
-# Log odds for each unit of evidence, from `bench/fit_rhythm.py`.
+USUAL_RISE = 0.122
+# Log odds for each unit of evidence, from `bench/fit_rhythm.py`. `bench/fit_takes.py` refits those that
+# choose between a tempo and its double.
 WEIGHTS = {
     "rhythm beats": 4.7,
     "rhythm bars": 2.0,
@@ -36,12 +38,13 @@ WEIGHTS = {
     "phrases": 1.3,
     "halves": 2.5,
     "thirds": 1.2,
-    "quarters": 3.7,
+    "quarters": 6.0,
     "rivals": 2.0,
     "best bars": 3.7,
     "best phrase": 1.5,
-    "faster": 2.0,
-    "far from 120 BPM": -2.1,
+    "faster": 0.5,
+    "faster and sharper": 4.4,
+    "far from 120 BPM": -4.0,
     "triple": -2.2,
     "uneven": -4.5,
 }
@@ -146,6 +149,8 @@ def evidence(features: Features) -> Iterator[tuple[int, Curve, dict[str, Curve]]
     }
     notes = correlation_by_lag(features.note_sums)[:reach]
     on_beats = _mean_at(rhythm, grid, range(1, 9))
+    # Music with soft onsets is more often slow.
+    sharpness = np.log(features.rises.mean() / USUAL_RISE + 1e-9).clip(-0.7, 0.7)
     for per_bar in BAR_LENGTHS:
         salience = (on_beats + _mean_at(rhythm, grid, (per_bar, 2 * per_bar, 4 * per_bar), on_beats)) / 2
         peaks = local_peaks(salience)
@@ -154,6 +159,7 @@ def evidence(features: Features) -> Iterator[tuple[int, Curve, dict[str, Curve]]
         octaves = np.log2(0.5 / (periods * features.step_s))
         priors = {
             "faster": octaves,
+            "faster and sharper": octaves * sharpness,
             "far from 120 BPM": octaves**2,
             "triple": np.full(len(peaks), float(per_bar == 3)),
             "uneven": np.full(len(peaks), float(per_bar > 4)),

@@ -19,8 +19,8 @@ WHOLE_BEAT = 0.2
 # What a slip's fit gains for being none at all, and for leaving whole bars. A perfect fit is about 1.
 NO_SLIP_BONUS = 0.15
 WHOLE_BARS_BONUS = 0.2
-# The chance that an unhinted tempo needs to be stated. Above it, over 9 in 10 are the written tempo.
-SURE_TEMPO = 0.9
+# The chance that an unhinted tempo needs to be stated.
+SURE_TEMPO = 0.87
 
 
 @dataclass(frozen=True)

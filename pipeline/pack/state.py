@@ -19,7 +19,8 @@ from support.files import name_as_text
 
 PICK_RULE = (
     "A take that fails any check is out. Of the rest, the one with the best wrap score is picked; "
-    "ties go to the base prompt, then to the first take."
+    "a loop that had to be shorter than usual counts 0.15 less for each halving, "
+    "and ties go to the base prompt, then to the first take."
 )
 
 Standing = Literal["passed", "failed", "unchecked", "outranked", "rejected", "stale", "damaged", "unusable"]
@@ -358,7 +359,7 @@ class PackState:
 
 def rank(take: TakeState) -> tuple[bool, float, bool]:
     """The pick rule's order, for a stable sort of takes that are listed first to last."""
-    score = take.loop.wrap_score if take.loop else take.choices.highest_score if take.choices else -1
+    score = take.loop.standing if take.loop else take.choices.highest_score if take.choices else -1
     if take.loop and take.matched and take.matched.loop:
         score -= unlikeness(take.loop.report, take.matched.loop.report)
     return not take.competes, -round(score, 3), take.origin.variant == "revised"

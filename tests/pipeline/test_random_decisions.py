@@ -24,7 +24,7 @@ from support.errors import LoopkilnError
 
 def with_loop(take):
     cut = take.fixed_cut or Cut(0, 1000)
-    loop = SimpleNamespace(cut=cut, wrap_score=int(take.sha256[:2], 16), report=SimpleNamespace(checks={}))
+    loop = SimpleNamespace(cut=cut, standing=int(take.sha256[:2], 16), report=SimpleNamespace(checks={}))
     result = SimpleNamespace(loop=loop, loop_sha256=f"{take.sha256} {cut}", choices=None, error=None)
     return replace(take, result=result, voices_allowed=True)
 

@@ -43,6 +43,7 @@ class Track:
     origin: str = ""
     min_seconds: float | None = None
     max_seconds: float | None = None
+    max_intro_seconds: float | None = None
     intro: bool | None = None
     ending: bool | None = None
     split: bool | None = None
@@ -60,8 +61,12 @@ class Track:
             raise ValueError(
                 f"level_offset_db must be within {MOST_OFFSET_DB} of 0, not {self.level_offset_db:g}"
             )
-        Lengths(self.min_seconds, self.max_seconds)
-        loops_only = ("min_seconds", "max_seconds", *PART_KEYS)
+        Lengths(
+            self.min_seconds,
+            self.max_seconds,
+            1 if self.max_intro_seconds is None else self.max_intro_seconds,
+        )
+        loops_only = ("min_seconds", "max_seconds", "max_intro_seconds", *PART_KEYS)
         if self.is_stinger and (given := [name for name in loops_only if getattr(self, name)]):
             raise ValueError(f"a stinger plays once, so {given[0]} does not apply to it")
 
@@ -117,9 +122,9 @@ class PackConfig:
         own = Lengths(track.min_seconds, track.max_seconds)
         shortest, longest = (
             pack if its is None and (pack is None or own.allows(pack)) else its
-            for its, pack in zip(astuple(own), astuple(self.loop), strict=True)
+            for its, pack in zip(astuple(own)[:2], astuple(self.loop)[:2], strict=True)
         )
-        return Lengths(shortest, longest)
+        return Lengths(shortest, longest, track.max_intro_seconds or self.loop.max_intro_seconds)
 
     def delivery_of(self, track: Track) -> Delivery:
         """Returns the pack's delivery, with the parts that a track sets for itself."""
