@@ -63,7 +63,7 @@ METRE_HINT_BONUS = 3.5
 # One beat in terms of another that listeners confuse with it: an octave, a dotted one or a triplet.
 # The audio fits both, so between such counts a hint has nearly the last word.
 RELATED_BEATS = tuple(map(Fraction, ("1", "1/2", "2", "2/3", "3/2", "3/4", "4/3")))
-RELATED_HINT_BONUS = 9.0
+RELATED_HINT_BONUS = 8.0
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def evidence(features: Features) -> Iterator[tuple[int, Curve, dict[str, Curve]]
     notes = correlation_by_lag(features.note_sums)[:reach]
     on_beats = _mean_at(rhythm, grid, range(1, 9))
     # Music with soft onsets is more often slow.
-    sharpness = np.log(features.rises.mean() / USUAL_RISE + 1e-9).clip(-0.7, 0.7)
+    sharpness = np.log(features.rises.mean() / USUAL_RISE + 1e-9).clip(-0.5, 0.3)
     for per_bar in BAR_LENGTHS:
         salience = (on_beats + _mean_at(rhythm, grid, (per_bar, 2 * per_bar, 4 * per_bar), on_beats)) / 2
         peaks = local_peaks(salience)

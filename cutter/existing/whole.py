@@ -30,6 +30,8 @@ BREAK = 2.0
 UNEVEN_IF_UNBROKEN = 2.4
 UNEVEN_IF_BOUNCED = 1.75
 UNEVEN_OTHERWISE = 1.2
+# No game loop was found to drop from a full band to a thin one by more than this.
+UNEVEN_IN_A_BAND = 1.4
 
 
 def whole_loop(take: AnalysedTake, limits: Limits) -> tuple[Cut, Playback] | None:
@@ -67,7 +69,8 @@ def _was_made_to_loop(loop: Playback, limits: Limits, *, has_tail: bool) -> bool
     if has_tail or is_faded or blocking(run_checks(["edge_levels"], loop, limits)):
         allowed = UNEVEN_OTHERWISE
     before, after = side_levels(loop.features)
-    return bool(np.abs(after[:, 0] - before[:, 0]).max() <= allowed)
+    overall, *bands = np.abs(after[:, 0] - before[:, 0])
+    return bool(overall <= allowed and max(bands) <= min(allowed, UNEVEN_IN_A_BAND))
 
 
 def _break(loop: Clip) -> float:

@@ -1,8 +1,8 @@
 """Finds the full track: all of a take's music, with its own opening and ending."""
 
 from audio.clip import Clip
-from cutter.parts.intro_and_ending import CLOSING_S, FADE_OUT_S, TRIMMED_LEAD_S
-from cutter.parts.sounding import Sounding
+from cutter.parts.intro_and_ending import CLOSING_S, FADE_OUT_S
+from cutter.parts.sounding import TRIMMED_LEAD_S, Sounding
 from cutter.records import Cut
 
 

@@ -12,8 +12,9 @@ from support.errors import AudioError
 
 # With no minimum set, a take that holds no good loop of the usual length may give one as short as this.
 LAST_RESORT_S = 6.0
-# How far under the body of the take its level may lie, and still count as music.
+# How far under the body of the take its level may lie: to count as music at all, and as clear of a fade.
 AUDIBLE_DB = 25
+STEADY_DB = 6
 # For the crossfade, and for a start that waits for a beat.
 LEAD_S = 0.25
 # How far the search may stray: from a count of bars, since the tempo drifts, and from a wanted end.
@@ -81,14 +82,19 @@ def outside(seconds: float, lengths: Lengths) -> str:
 def _of_any_length(take: AnalysedTake, lengths: Lengths, from_s: float, to_s: float) -> Scope:
     """The usual lengths, and shorter ones where no minimum is set."""
     comparison, shortest_s = take.comparison, lengths.shortest_s
-    music_s = np.flatnonzero(comparison.level_db >= comparison.body_db - AUDIBLE_DB) * comparison.row_s
-    room_s = float(min(music_s[-1], to_s) - max(music_s[0], from_s)) - LEAD_S
-    if take.metre:
-        room_s = (room_s - take.metre.beat_s) // take.metre.bar_s * take.metre.bar_s
+    music_s, steady_s = (
+        np.flatnonzero(comparison.level_db >= comparison.body_db - under_db) * comparison.row_s
+        for under_db in (AUDIBLE_DB, STEADY_DB)
+    )
+
+    def room_s(times_s: np.ndarray) -> float:
+        span_s, metre = float(min(times_s[-1], to_s) - max(times_s[0], from_s)) - LEAD_S, take.metre
+        return (span_s - metre.beat_s) // metre.bar_s * metre.bar_s if metre else span_s
+
     if lengths.min_seconds is None:
-        shortest_s = min(shortest_s, LAST_RESORT_S, room_s / 2)
-    if room_s < (shortest_s := max(shortest_s, SHORTEST_LOOP_S)):
-        raise too_short(to_s - from_s, room_s, lengths, whole=to_s - from_s == take.clip.seconds)
+        shortest_s = min(shortest_s, LAST_RESORT_S, room_s(music_s) / 2)
+    if room_s(music_s) < (shortest_s := max(shortest_s, SHORTEST_LOOP_S)):
+        raise too_short(to_s - from_s, room_s(steady_s), lengths, whole=to_s - from_s == take.clip.seconds)
     early_s = float(music_s[0]) + lengths.max_intro_seconds
     return Scope(shortest_s, lengths.longest_s, max(shortest_s, lengths.shortest_s), early_s)
 

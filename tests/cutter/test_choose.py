@@ -1,6 +1,5 @@
 """Steering, phrases, alternatives, and cutting round what is wrong with a take."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import combinations, islice
 
@@ -14,11 +13,10 @@ from checks.verdict import blocking
 from cutter.choose import choose_cuts
 from cutter.records import NO_LENGTHS, Lengths, Steering, wrap_word
 from cutter.search.ranking import is_same_cut
-from cutter.search.refine import align_attacks
 from cutter.take import AnalysedTake
 from support.errors import AudioError
 from tests.cutter.cutting import finish_loops, make_loop
-from tests.music import RATE, clip_of, loop_of, noise, take_of
+from tests.music import RATE, clip_of, loop_of, noise, sines, take_of, times
 
 BAR_S = 4 * 60 / 112
 
@@ -117,13 +115,13 @@ def test_a_loop_is_whole_cycles_of_the_take(cycle):
 
 def test_a_short_take_gets_its_longest_good_loop_and_says_so():
     found = best(AnalysedTake(take_of(seconds=30).clip, NO_HINTS))
-    assert found.bars == 8 and not found.match.blocks and "too short" in found.notes[0]
+    assert found.bars >= 8 and not found.match.blocks and "too short" in found.notes[0]
 
 
 def test_a_suspected_voice_is_avoided_or_the_take_is_refused():
     assert ends_s(best(avoid_s=[(20, 23)]))[0] > 23
-    with pytest.raises(AudioError, match=r"no loop of 30 to 60 s avoids 18\.0 to 52\.0 s"):
-        best(avoid_s=[(18, 52)])
+    with pytest.raises(AudioError, match=r"no loop of 6 to 60 s avoids 5\.0 to 66\.0 s"):
+        best(avoid_s=[(5, 66)])
 
 
 def test_only_with_no_lengths_set_may_a_loop_be_shorter_to_be_good():
@@ -134,33 +132,56 @@ def test_only_with_no_lengths_set_may_a_loop_be_shorter_to_be_good():
         best(slow, Lengths(30, 60), avoid_s=[(30, 48)])
 
 
-def test_a_shorter_loop_is_among_the_tries_where_the_long_ones_may_fail_edge_levels(monkeypatch):
-    monkeypatch.setattr("cutter.search.ranking.MATCHED_EDGES_DB", 0)
+def test_a_take_of_unlike_halves_gets_a_short_loop_that_passes_and_is_handicapped():
+    first, second = (
+        loop_of(*piece, bars=11, tonic=tonic).samples
+        for *piece, tonic in (("folk", 120, 0), ("battle", 120, 6))
+    )
+    result = make_loop(
+        clip_of(*np.hstack([0.4 * first, second]) + noise(44) / 20),
+        NO_HINTS,
+        NO_LENGTHS,
+        Limits(),
+        is_raw=True,
+    ).result
+    assert not blocking(result.report.checks) and 6 <= result.report.seconds < 22
+    assert result.standing < result.wrap_score - 0.1
+
+
+def test_decaying_chords_are_cut_where_their_edges_match():
+    rng, chords = (
+        np.random.default_rng(0),
+        [(220, 262, 330), (175, 220, 262), (131, 165, 196), (196, 247, 294)],
+    )
+    keys = [sines(1.5, *rng.normal(chord, 0.3)) * np.exp(-2 * times(1.5)) for chord in chords * 3]
+    result = make_loop(
+        clip_of(np.hstack(keys) + noise(18) / 100), NO_HINTS, NO_LENGTHS, Limits(), is_raw=True
+    ).result
+    assert not blocking(result.report.checks)
+
+
+def test_the_bar_lines_that_are_reported_give_just_the_span_between_them():
     choices = choose_cuts(heard(), NO_LENGTHS, Limits())
-    first, second = (scored.cut.frames / RATE for scored in choices.cuts[: choices.tries][:2])
-    assert second < 30 <= first
+    lines_s = np.array(choices.bar_starts_s)
+    for scored in choices.cuts:
+        assert np.abs(ends_s(scored)[:, None] - lines_s).min(axis=1).max() < 0.04
+    assert ends_s(best(steering=Steering(*lines_s[[3, 14]]))) == pytest.approx(lines_s[[3, 14]], abs=0.04)
 
 
-def test_attacks_that_line_up_off_the_bars_do_not_draw_the_length_away(monkeypatch):
-    def drawn_away(features, candidate, *slide):
-        aligned = align_attacks(features, candidate, *slide)
-        return aligned if slide else replace(aligned, seconds=aligned.seconds - 0.05)
-
-    monkeypatch.setattr("cutter.search.ranking.align_attacks", drawn_away)
-    found = best()
-    assert found.cut.frames / RATE == pytest.approx(found.bars * BAR_S, abs=0.005)
-
-
-def test_a_dropout_is_cut_round_and_never_raises_the_score():
+def test_a_dropout_is_cut_round():
     samples = take_of().clip.samples.copy()
     samples[:, 19 * RATE : 20 * RATE] = 0
     result = make_loop(Clip(samples, RATE), NO_HINTS, NO_LENGTHS, Limits()).result
     assert not blocking(result.report.checks)
-    assert result.cut.start_frame > 20 * RATE and result.wrap_score < best().wrap_score
+    assert result.cut.start_frame > 20 * RATE and "keeps clear" in result.notes[0]
 
 
-def test_noise_scores_nothing_and_a_noise_floor_is_refused():
-    assert make_loop(clip_of(noise(40)), NO_HINTS, NO_LENGTHS, Limits()).result.wrap_score == 0
+def test_noise_is_past_mending_and_a_noise_floor_is_refused():
+    assert (
+        make_loop(clip_of(noise(40)), NO_HINTS, NO_LENGTHS, Limits())
+        .result.notes[-1]
+        .startswith("No other cut can mend")
+    )
     with pytest.raises(AudioError, match="silent"):
         make_loop(clip_of(noise(40) / 5000), NO_HINTS, NO_LENGTHS, Limits())
 

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import fftconvolve
+from scipy.signal import butter, fftconvolve, sosfilt
 
 from audio.clip import Clip
 from audio.records import NO_HINTS, Span
@@ -16,6 +16,8 @@ from cutter.records import NO_LENGTHS, Lengths
 from cutter.take import AnalysedTake
 from tests.cutter.cutting import make_loop
 from tests.music import RATE, clip_of, loop_of, noise, resized, take_of
+
+MIDDLE = butter(4, (200, 1500), "band", fs=RATE, output="sos")
 
 
 def joined(*parts):
@@ -140,3 +142,30 @@ def test_stored_points_are_judged_by_the_users_limits():
     )
     assert "were not used: the beat comes 3" in strict.notes[0]
     assert (lenient.cut.start_frame, lenient.cut.frames) == (points.start_frame, points.frames)
+
+
+def test_a_raw_take_is_searched_though_it_would_play_round():
+    loop = loop_of("battle", 120, bars=8)
+    assert not best(loop).cut.fade_frames and best(loop, is_raw=True).cut.fade_frames
+
+
+def test_an_excerpt_of_whole_bars_is_no_loop():
+    take = take_of("piano", 108, 3)
+    first = round((take.beats_s[12] + 0.4) * RATE)
+    assert best(clip_of(*take.clip.samples[:, first : first + 20 * RATE])).cut.fade_frames
+
+
+@pytest.mark.parametrize(
+    "thinned", [lambda part: part / 5, lambda part: sosfilt(MIDDLE, part)], ids=["quiet", "thin"]
+)
+def test_a_take_that_builds_is_neither_kept_whole_nor_rotated(thinned):
+    samples = loop_of("battle", 120, bars=16).samples
+    found = best(joined(thinned(samples[:, : 8 * RATE]), samples[:, 8 * RATE :]))
+    assert found.cut.start_frame > 7.9 * RATE and not found.cut.turn_frames
+
+
+def test_a_fade_is_no_tail():
+    loop = loop_of("battle", 120, bars=8).samples
+    assert not best(
+        joined(loop, loop[:, : 2 * RATE] * 0.4 * np.linspace(1, 0, 2 * RATE) ** 2)
+    ).cut.tail_frames

@@ -169,6 +169,7 @@ def test_the_length_stays_in_range_even_where_no_bar_fits(shortest, longest):
 def test_a_clipped_take_still_gets_its_loop_and_fails_for_that_alone():
     result = cut(clip_of(*(take_of().clip.samples * 3).clip(-1, 1))).result
     assert blocking(result.report.checks) == ["flat_tops", "source_clipping"]
+    assert result.wrap_score > 0.7 and "No other cut can mend clipping" in result.notes[-1]
 
 
 @pytest.mark.parametrize("wrong", [(-1, 60), (40, 30), (0, 0), (float("nan"), 60), (30, float("inf"))])

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audio.records import NO_HINTS
 from cutter.records import Cut
 from cutter.render import render_loop
 from cutter.search.refine import exact_cut
 from cutter.search.rough import Candidate, Scope
+from cutter.take import AnalysedTake
 from support.errors import AudioError
 from tests.music import RATE, clip_of, noise
 
@@ -25,7 +27,7 @@ def test_only_the_fade_differs_from_the_take_and_it_leads_into_the_start(channel
 @pytest.mark.parametrize("shared", [0, 0.5, 1])
 def test_the_fade_neither_swells_nor_dips(shared):
     take = clip_of(shared**0.5 * np.tile(noise(10), 3) + (1 - shared) ** 0.5 * noise(30, seed=1))
-    cut = exact_cut(take, Candidate(5, 10, 0), None, Scope(5, 20))
+    cut = exact_cut(AnalysedTake(take, NO_HINTS), Candidate(5, 10, 0), Scope(5, 20))
     quarters = render_loop(take, cut).samples[0, -cut.fade_frames :].reshape(4, -1)
     assert cut.fade_frames == 2 * RATE
     assert 20 * np.log10(quarters.std(axis=1) / 0.1) == pytest.approx([0] * 4, abs=0.3)
