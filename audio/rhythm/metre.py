@@ -38,13 +38,13 @@ WEIGHTS = {
     "phrases": 1.3,
     "halves": 2.5,
     "thirds": 1.2,
-    "quarters": 6.0,
+    "quarters": 5.5,
     "rivals": 2.0,
     "best bars": 3.7,
     "best phrase": 1.5,
-    "faster": 0.5,
-    "faster and sharper": 4.4,
-    "far from 120 BPM": -4.0,
+    "faster": 0.6,
+    "faster and sharper": 3.4,
+    "far from 120 BPM": -4.4,
     "triple": -2.2,
     "uneven": -4.5,
 }
@@ -63,7 +63,7 @@ METRE_HINT_BONUS = 3.5
 # One beat in terms of another that listeners confuse with it: an octave, a dotted one or a triplet.
 # The audio fits both, so between such counts a hint has nearly the last word.
 RELATED_BEATS = tuple(map(Fraction, ("1", "1/2", "2", "2/3", "3/2", "3/4", "4/3")))
-RELATED_HINT_BONUS = 8.0
+RELATED_HINT_BONUS = 7.0
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ WHOLE_BEAT = 0.2
 NO_SLIP_BONUS = 0.15
 WHOLE_BARS_BONUS = 0.2
 # The chance that an unhinted tempo needs to be stated.
-SURE_TEMPO = 0.87
+SURE_TEMPO = 0.88
 
 
 @dataclass(frozen=True)

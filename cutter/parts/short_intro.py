@@ -60,4 +60,4 @@ def _joins(
     rows, columns = np.unique(starts), np.arange(lags.min(), lags.max() + 1)
     likeness, mismatch = take.comparison.likeness(rows, columns)
     merits = (likeness - mismatch)[np.searchsorted(rows, starts), lags - columns[0]]
-    return [Candidate(*pairs[index], 0) for index in np.argsort(-merits)]
+    return [Candidate(pairs[index][0], pairs[index][1], 0) for index in np.argsort(-merits)]

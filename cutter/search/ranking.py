@@ -62,13 +62,12 @@ def search(
         cut = _placed(take, candidate, scope, steering)
         cut = _level_edged(take, cut) if may_slide else cut
         ends_s = cut.start_frame / take.clip.rate, cut.end_frame / take.clip.rate
-        is_sound = (
-            is_clear(take, cut, take.faults_s) and take.edge_step_db(*ends_s) < limits.edge_levels_db - 0.3
+        is_sound = bool(
+            is_clear(take, cut, take.faults_s)
+            and take.edge_step_db(*ends_s) < limits.edge_levels_db - 0.3
+            and not wrap_match(take.features, *ends_s, limits).blocks
         )
-        is_sound = is_sound and not wrap_match(take.features, *ends_s, limits).blocks
-        return _Found(
-            cut, candidate.merit - candidate.risk * (NARROW_SHARE if is_sound else 1), bool(is_sound)
-        )
+        return _Found(cut, candidate.merit - candidate.risk * (NARROW_SHARE if is_sound else 1), is_sound)
 
     def best_from(starts_s: Curve, *, may_slide: bool = False) -> list[_Found]:
         found: list[_Found] = []

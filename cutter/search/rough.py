@@ -16,7 +16,8 @@ LENGTHS_FOR_A_START = 5
 MOST_OF_ONE_LENGTH = 4
 # Refining moves a cut by up to so much.
 MARGIN_S = 0.1
-# What each thing gains or costs, against a likeness of 1 for an exact repeat.
+# What each thing gains or costs, where an exact repeat gains the first.
+WRAP = 1.5
 TWICE_AS_LONG = 0.25
 UNDER_USUAL_LENGTH = 0.8
 HALF_USUAL_LENGTH = 0.9
@@ -69,8 +70,7 @@ def _merits(take: AnalysedTake, scope: Scope, starts_s: Curve, lags: np.ndarray)
     around, mismatch = comparison.likeness(starts[:, 0], np.arange(lags[0] - 1, lags[-1] + 2))
     likeness, short = around[:, 1:-1], np.log2(scope.usual_s / seconds).clip(0)
     merit = (
-        likeness
-        - comparison.level_cost(starts, starts + lags)
+        WRAP * (likeness - comparison.level_cost(starts, starts + lags))
         + TWICE_AS_LONG * np.log2(seconds)
         - (UNDER_USUAL_LENGTH * (short > 0) + HALF_USUAL_LENGTH * short)
         - LATE_START * (starts_s > scope.early_s)
