@@ -176,16 +176,9 @@ def _declared_origin(pack: Pack, track: Track) -> str | None:
 
 
 def _own_file(pack: Pack, field: str, typed: str) -> bytes:
-    """Reads a file to publish. A pack from someone else must not be able to name any file on this machine."""
-    path, problem = pack.root / typed.replace("\\", "/"), None
-    if "\0" in typed or not path.resolve().is_relative_to(pack.root.resolve()):
-        problem = "is outside the pack: copy the file into the pack's folder"
-    elif not path.is_file():
-        problem = "is not a file in the pack's folder"
-    elif not 0 < path.stat().st_size <= MAX_OWN_FILE_BYTES:
-        problem = f"is empty, or larger than the limit of {MAX_OWN_FILE_BYTES // 1_000_000} MB"
-    if problem:
-        raise _bad_setting(pack, f"{field} = {typed!r} {problem}")
+    if not 0 < (path := pack.own_file(field, typed)).stat().st_size <= MAX_OWN_FILE_BYTES:
+        limit = f"{MAX_OWN_FILE_BYTES // 1_000_000} MB"
+        raise _bad_setting(pack, f"{field} = {typed!r} is empty, or larger than the limit of {limit}")
     return path.read_bytes()
 
 
