@@ -85,7 +85,7 @@ class CutLoop:
 class PlannedTrack:
     """A track before it has files. `since` is the version that first held this cut of this take.
 
-    `style` is its genre and mood in the seller's words, or None in a release from before those were shown.
+    `genre_and_mood` are the seller's words, or None in a release from before those were shown.
     """
 
     id: str
@@ -97,7 +97,7 @@ class PlannedTrack:
     cut_loop: CutLoop
     hints: Hints = NO_HINTS
     description: str = ""
-    style: str | None = None
+    genre_and_mood: str | None = None
     kind: Word = LOOP
     delivery: Delivery = field(default_factory=Delivery)
     level_offset_db: float = 0.0

@@ -20,6 +20,8 @@ from release.verification.audit import audit_release
 from release.versions import decode_manifest
 from support.stored import encode_stored
 
+MATCH_RULE = " Where a track is to match another, a take with another tempo or key scores less."
+
 
 def add_version(run: ReleaseRun, plan: PlannedRelease, shop: Path) -> None:
     """Makes the version or draft, and notes it in the outcome. The tracks' files are in `shop`."""
@@ -69,7 +71,7 @@ def _selection(state: PackState, ids: set[str]) -> Selection:
         takes_made=len(takes) + len(deleted),
         takes_passed=len(passed),
         takes_rejected=sum(take.rejected and not take.stale for take in takes.values()),
-        rule=PICK_RULE,
+        rule=PICK_RULE + MATCH_RULE * any(state.track(name).track.match for name in ids),
         takes_stale=sum(take.stale for take in takes.values()),
         takes_deleted=len(deleted),
         takes_unchecked=sum(take.is_unfinished for take in takes.values()),

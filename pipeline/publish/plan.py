@@ -14,7 +14,7 @@ from pipeline.pack.describe import distinct_titles
 from pipeline.pack.folder import Pack
 from pipeline.pack.state import PackState, TakeState, TrackState
 from pipeline.pack.take_tags import hints_for
-from pipeline.publish.seller import published_origin, published_style, read_about
+from pipeline.publish.seller import genre_and_mood, published_origin, read_about
 from release.bundle import Bundle
 from release.manifest import MANIFEST_NAME, CutLoop, Manifest, PlannedRelease, PlannedTrack, StoredFile
 from release.versions import decode_manifest, released_manifest, version_folders
@@ -52,10 +52,11 @@ def release_status(state: PackState) -> tuple[int | None, bool]:
 
 def is_current(state: PackState, plan: PlannedRelease, folder: Path, latest: Manifest) -> bool:
     """Whether the version in `folder` is all that the plan asks for. An upgrade alone outdates none."""
+    pairs = zip(latest.tracks, plan.tracks, strict=True)
     has_own_voices = any(result.of_kind("own") for result in voice_tests(state, plan).values())
     return (
         plan.asked == latest.asked
-        and all(old.style in (None, new.style) for old, new in zip(latest.tracks, plan.tracks, strict=True))
+        and all(old.genre_and_mood in (None, new.genre_and_mood) for old, new in pairs)
         and has_own_voices <= latest.tested_with_own_voices
         and all((folder / file.name).is_file() for file in latest.zips.values())
         and not leaks_prompts(folder, latest)
@@ -95,7 +96,7 @@ def planned_track(pack: Pack, state: TrackState, take: TakeState, version: int) 
         id=state.track.id,
         title=state.track.title,
         description=state.track.description,
-        style=published_style(pack, state.track),
+        genre_and_mood=genre_and_mood(pack, state.track),
         take_sha256=take.sha256,
         cut=take.loop.cut,
         since=take.pin.version if take.pin else version,

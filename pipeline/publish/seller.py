@@ -119,7 +119,7 @@ def listen_url(pack: Pack) -> str:
     return typed
 
 
-def published_style(pack: Pack, track: Track) -> str:
+def genre_and_mood(pack: Pack, track: Track) -> str:
     """Returns a track's genre and mood for the listing, less either one that holds a real name."""
     return "; ".join(words for words in (track.genre, track.mood) if words and _may_publish(pack, words))
 

@@ -35,6 +35,8 @@ def describe_changes(old: Manifest, new: Manifest) -> tuple[str, ...]:
         news = [words for words, differs in NEWS.items() if differs(was, now)][:1]
         news += [f"Added {part} to" for part in sorted(_contents(now) - _contents(was))]
         news += [f"Removed {part} from" for part in sorted(_contents(was) - _contents(now))]
+        stems = was.stems_sha256.items() - now.stems_sha256.items()
+        news += ["New stems for"] * any(name in now.stems_sha256 for name, _ in stems)
         news += ["New sample rate or bit depth for"] * (_resolution(was) != _resolution(now))
         news += ["A new statement of origin for"] * (was.origin.stated != now.origin.stated)
         for words in news:

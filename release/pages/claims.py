@@ -101,12 +101,12 @@ def judge_claims(manifest: Manifest, names: Iterable[str] = ()) -> Claims:
     texts += [("the description", about.description, manifest), *(("a tag", t, manifest) for t in about.tags)]
     for track in manifest.tracks:
         alone = replace(manifest, tracks=(track,))
-        own = {"description": track.description, "title": track.title, "style": track.style or ""}
+        own = {"description": track.description, "title": track.title, "genre": track.genre_and_mood or ""}
         texts += [(f"the {part} of {track.id}", text, alone) for part, text in own.items()]
     lines = dict.fromkeys(unmeasured_values(manifest), True)
     for place, text, subject in texts:
         # A title or a genre is a name: "Eleven Minutes" claims nothing, and "Seamless Night" only may.
-        clauses, is_name = list(_clauses(text)), place.startswith(("the title of", "the style of"))
+        clauses, is_name = list(_clauses(text)), place.startswith(("the title of", "the genre of"))
         judges = (_figures, _promises) if is_name else (_lengths, _figures, _promises)
         found = [*_counts(clauses, manifest, spared)] if subject is manifest else []
         found += [finding for clause in clauses for judge in judges for finding in judge(clause, subject)]

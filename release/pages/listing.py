@@ -131,7 +131,9 @@ def _tracks(figures: Figures) -> list[str]:
         "BPM": lambda track: figures("bpm", track=track.number, digits=1) if track.pulse else "",
         "Key (estimated)": lambda track: figures("key", track=track.number) if track.key else "",
         "Comes with": lambda track: ", ".join([*track.added_parts, *track.layers]),
-        SELLERS_WORDS: lambda track: " ".join(filter(None, [_sentence(track.style), track.description])),
+        SELLERS_WORDS: lambda track: " ".join(
+            filter(None, [_sentence(track.genre_and_mood), track.description])
+        ),
     }
     cells = {head: list(map(cell, manifest.tracks)) for head, cell in columns.items()}
     shown = {head: column for head, column in cells.items() if 2 * column.count("") <= len(column)}

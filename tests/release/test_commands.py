@@ -379,7 +379,7 @@ def test_genre_and_mood_are_listed_but_for_a_real_name_and_outdate_no_release_th
     assert b"| Folk. |" in files_in(pack / "release/v2")["listing.md"]
     assert not [data for data in files_in(pack / "release/v2").values() if b"Zelda" in data]
     path = pack / "release/v2/manifest.json"
-    path.write_bytes(re.sub(rb'"style": "\w*",', b"", path.read_bytes()))
+    path.write_bytes(re.sub(rb'"genre_and_mood": "\w*",', b"", path.read_bytes()))
     assert status_of(pack) == (2, True)
 
 

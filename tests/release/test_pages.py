@@ -190,12 +190,17 @@ def test_layers_whole_tracks_and_transposed_stingers_are_named(manifest):
         *describe_changes(plain, layered)
     }
 
+    before, after = (with_tracks(layered, {"stems_sha256": {"bass": digit * 64}}) for digit in "01")
+    assert describe_changes(before, after) == ('New stems for "Town".',)
+
 
 def test_a_mostly_empty_column_is_dropped_but_never_the_sellers_words(manifest):
-    one = listing_of(with_tracks(with_parts(manifest), {"style": "folk; warm", "description": "For inns."}))
+    one = listing_of(
+        with_tracks(with_parts(manifest), {"genre_and_mood": "folk; warm", "description": "For inns."})
+    )
     assert "Comes with" not in one
     assert "In the publisher's words:\n\n- **Town:** Folk; warm. For inns." in one
-    most = listing_of(with_tracks(manifest, {"style": "folk"}, {"style": "chiptune"}))
+    most = listing_of(with_tracks(manifest, {"genre_and_mood": "folk"}, {"genre_and_mood": "chiptune"}))
     assert "| In the publisher's words |" in most
     assert "| Chiptune. |" in most
 
