@@ -10,7 +10,8 @@ from pipeline.pack.folder import CONFIG_NAME, Pack
 from pipeline.pack.settings.ace_step import OFFICIAL_MODEL, OFFICIAL_PARTS
 from pipeline.pack.settings.config import Track
 from pipeline.pack.state import PackState
-from prompts.names import IMITATION, check_public_text
+from prompts.idea import TrackIdea
+from prompts.names import IMITATION, check_prompts, check_public_text
 from prompts.words import words_of
 from release.about import About
 from release.generators import generator_named_in
@@ -152,7 +153,7 @@ def origin_notices(state: PackState) -> Iterator[str]:
 def _may_publish(pack: Pack, words: str) -> bool:
     """Whether the words pass the rule against real names, which only `generate` has had to meet."""
     try:
-        check_public_text({"prompt": words}, pack.config.pack.allowed_words)
+        check_prompts({"": TrackIdea(prompt=words)}, pack.config.pack.allowed_words)
     except PromptError:
         return False
     return True

@@ -374,10 +374,10 @@ def test_a_link_to_the_music_opens_the_listing_and_makes_no_new_version(pack):
 
 
 def test_genre_and_mood_are_listed_but_for_a_real_name_and_outdate_no_release_that_lacked_them(pack):
-    configure(pack, HEAD, TOWN + 'genre = "folk"\nmood = "like Zelda"\n', BATTLE)
+    configure(pack, HEAD, TOWN + 'genre = "folk"\nmood = "in the style of Dead Can Dance"\n', BATTLE)
     run("release", pack)
     assert b"| Folk. |" in files_in(pack / "release/v2")["listing.md"]
-    assert not [data for data in files_in(pack / "release/v2").values() if b"Zelda" in data]
+    assert not [data for data in files_in(pack / "release/v2").values() if b"Can Dance" in data]
     path = pack / "release/v2/manifest.json"
     path.write_bytes(re.sub(rb'"genre_and_mood": "\w*",', b"", path.read_bytes()))
     assert status_of(pack) == (2, True)
