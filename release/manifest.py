@@ -83,7 +83,7 @@ class CutLoop:
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedTrack:
-    """A track before it has files. `since` is the version that first held this cut of this take.
+    """A track before it has files. `since` is the version that first had this cut of this take.
 
     `genre_and_mood` are the seller's words, or None in a release from before those were shown.
     """

@@ -11,7 +11,7 @@ from support.english import listed, quoted
 
 # Past this many, the listing counts tracks and leaves their names to the measurements.
 MOST_NAMED = 2
-# For a release that was made before manifests held this sentence.
+# For a release that was made before manifests stored this sentence.
 FIRST_VOICE_LIMIT = "The voice check can miss singing, choirs and quiet voices."
 
 
