@@ -24,13 +24,14 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
     """Make a small pack in PACK (default: demo-pack), from takes to store listing. No GPU is needed.
 
     A synthesiser writes the takes, with a generator's faults: a tempo off the prompt, an intro, a fade-out,
-    and one with a voice. The real check, calibrate and release do the rest. The first run downloads the
+    and one with a voice. The real check, release and export do the rest. The first run downloads the
     voice model.
     """
     from pipeline.check.stage import check_pack
     from pipeline.cli.pack_output import pack_json, say_tracks
     from pipeline.cli.release import outcome_json, show_outcome
     from pipeline.demo import open_demo_pack, write_takes
+    from pipeline.export.stage import export_pack
     from pipeline.publish.stage import release_pack
 
     pack = open_demo_pack(folder)
@@ -38,10 +39,15 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
         write_takes(pack, workers)
         state = check_pack(pack, workers, every_voice=True)
         outcome = release_pack(pack, workers)
+        exported = pack.root / "for-godot"
+        export_pack(pack, exported, workers, engine="godot", format=None, force=False)
     if as_json:
-        print_json(pack_json(state) | {"report": pack.report, "release": outcome_json(outcome)})
+        print_json(
+            pack_json(state) | {"report": pack.report, "release": outcome_json(outcome), "export": exported}
+        )
     else:
         say_tracks(state)
         show_outcome(outcome, pack.root)
+        say(f"For a game: {exported} is what `{command_line('export', pack.root, 'DIR')}` writes for Godot.")
         say(f"Listen: {command_line('review', pack.root)}, or open {pack.report}")
     finish(outcome.manifest is not None)
