@@ -34,10 +34,18 @@ class PackStatus:
         return release_status(self.state)
 
     @property
+    def awaits_generation(self) -> bool:
+        """Whether takes are to be made. A pack that is complete from the owner's own takes needs none."""
+        state, generation = self.state, self.generation
+        is_asked = any(state.ledger.last_raise(track.track) for track in state.tracks)
+        has_gap = any(not (track.pick or track.needs_check) for track in state.tracks)
+        return bool(generation.to_make and (generation.made or generation.pending or is_asked or has_gap))
+
+    @property
     def is_in_hand(self) -> bool:
         """Whether every track has a pick, or takes that wait only to be checked."""
         tracks = self.state.tracks
-        lacks_takes = self.lost or self.damaged or self.generation.to_make
+        lacks_takes = self.lost or self.damaged or self.awaits_generation
         return bool(tracks) and all(track.pick or track.needs_check for track in tracks) and not lacks_takes
 
     @property
@@ -48,7 +56,7 @@ class PackStatus:
             return f"add a [[track]] to {root / 'pack.toml'}"
         if self.lost or self.damaged:
             return "copy the missing or damaged takes again from where they were generated"
-        if self.generation.to_make:
+        if self.awaits_generation:
             return "generate", root, *self.generation.resume_options
         if any(track.needs_check for track in state.tracks):
             return "check", root
