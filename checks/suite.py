@@ -13,7 +13,6 @@ from checks.playback import Playback
 from checks.rules.length import pulse_of
 from checks.table import CHECKS, Limits
 from checks.verdict import Check, KeyEstimate, LoopReport, rounded
-from checks.wrap.click import check_join as check_join
 
 
 def check_loop(

@@ -10,7 +10,7 @@ from audio.records import Span
 Edit = Callable[[list[bytes]], list[bytes]]
 """From the comments that a file has to those that it is to have."""
 
-LOOP_COMMENT = re.compile(rb"LOOP[_-]?(START|LENGTH|END)=", re.IGNORECASE)
+LOOP_COMMENT = re.compile(rb"LOOP[_-]?(START|LENGTH|END|POINT|MS)=", re.IGNORECASE)
 # RPG Maker scans bytes. It takes the low byte of the next comment's length for one more digit of a loop
 # tag, if that byte spells one.
 DIGITS = range(ord("0"), ord("9") + 1)

@@ -2,8 +2,9 @@
 
 import io
 import re
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -14,14 +15,17 @@ from av.container import InputContainer
 
 from audio.clip import Clip, Samples
 from audio.containers.loop_points import stored_loop
+from audio.containers.ogg import FIRST_HEADER_MARK, without_repeated_headers
 from audio.containers.provenance import provenance_tags
-from audio.containers.truncation import ID3_HEADER, declared_frames, ends_early, id3_length
+from audio.containers.truncation import ID3_HEADER, OGG_LONGEST_PAGE, declared_frames, ends_early, id3_length
 from audio.filtergraph import BLOCK_FRAMES, LAYOUTS, planes_of
 from audio.records import Span
 from support.errors import AudioError
 
 # Without this list FFmpeg follows a playlist, whatever the file is named.
 CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aiff,matroska,aac,caf,asf"
+# By default FFmpeg searches a WAV's first seconds for a hidden codec, which outlasts the decoding.
+OPTIONS = {"format_whitelist": CONTAINERS, "max_probe_packets": "1"}
 MAX_SAMPLES = 30 * 60 * 48_000 * 2
 MIN_SECONDS = 0.1
 RATES = range(8_000, 192_001)
@@ -56,16 +60,18 @@ class _Nameless(io.BufferedReader):
 
 @dataclass
 class _Decoder:
-    """Decodes one stream's packets, and notes whether it met any that were not audio."""
+    """Decodes one stream, and notes any packet that is not audio, and any padding that it is told to skip."""
 
-    container: InputContainer
     stream: av.AudioStream
+    container: InputContainer
     met_junk: bool = False
+    skips_padding: bool = False
 
     def frames(self) -> Iterator[av.AudioFrame]:
         """Yields the audio. Junk may follow it, such as an MP3's padding, but may not interrupt it."""
         tag_end, is_mp3 = 0, self.container.format.name == "mp3"
-        for packet in self.container.demux(self.stream):
+        for number, packet in enumerate(self.container.demux(self.stream)):
+            self.skips_padding |= not number and packet.has_sidedata("skip_samples")
             # Joined MP3s have tags between them, and a picture in one may pass for audio.
             if is_mp3 and b"ID3" in (data := bytes(packet)) and (tag := ID3_START.search(data)):
                 tag_end = (packet.pos or 0) + tag.start() + id3_length(tag[0])
@@ -87,7 +93,7 @@ def decode(source: Path | bytes, *, may_be_silent: bool = False) -> Recording:
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else _Nameless(io.FileIO(source)) as file:
             marks = provenance_tags(file)
-            recording = _decode(_past_id3(file))
+            recording = _decode(_mended(file))
     except av.FFmpegError as error:
         raise AudioError(f"not audio that can be read, or damaged ({error.strerror})") from error
     except OSError as error:
@@ -102,21 +108,27 @@ def decode(source: Path | bytes, *, may_be_silent: bool = False) -> Recording:
     return replace(recording, tags=marks | recording.tags)
 
 
-def _past_id3(file: BinaryIO) -> BinaryIO:
-    """Skips an ID3 tag at the start: taggers made for MP3 put theirs in front of other formats too."""
+def _mended(file: BinaryIO) -> BinaryIO:
+    """Undoes two taggers' habits that FFmpeg refuses: ID3 before other formats, and headers written twice."""
     start = file.seek(id3_length(file.read(ID3_HEADER)))
-    is_misplaced = start and file.read(4) in (b"RIFF", b"RF64", b"FORM", b"OggS")
-    file.seek(start if is_misplaced else 0)
-    return io.BytesIO(file.read()) if is_misplaced else file
+    head = file.read(OGG_LONGEST_PAGE)
+    file.seek(start)
+    if head.startswith(b"OggS") and head.count(FIRST_HEADER_MARK) > 1:
+        with suppress(struct.error):
+            return io.BytesIO(without_repeated_headers(file.read()))
+    return io.BytesIO(file.read()) if start and head[:4] in (b"RIFF", b"RF64", b"FORM", b"OggS") else file
 
 
 def _decode(file: BinaryIO) -> Recording:
+    file.seek(0)
     if not file.read(1):
         raise AudioError("the file is empty")
     if ends_early(file):
         raise AudioError("the file is truncated: it ends before its audio does")
     promised = declared_frames(file)
-    with _opened(file) as (container, stream):
+    file.seek(0)
+    with av.open(file, "r", options=dict(OPTIONS), metadata_errors="replace") as container:
+        stream = _audio_stream(container)
         rate, channels, kind = stream.sample_rate, stream.channels, container.format.name
         stated = round((stream.duration or 0) * (stream.time_base or 0) * rate)
         if "matroska" in kind and len(container.streams) == 1:
@@ -125,14 +137,11 @@ def _decode(file: BinaryIO) -> Recording:
         # copied out of a FLAC keeps the length of the whole.
         if kind not in ("mp3", "aac", "flac") or promised is not None:
             _refuse_past_limit(stated, channels, rate)
-        room = max(stated, 0) + rate if stated * channels <= MAX_SAMPLES else 0
-        samples, frames, ends_whole = _read_samples(container, stream, room)
-        padded = kind in ("mp3", "aac") and not stream.start_time
+        decoder = _Decoder(stream, container)
+        samples = _read_samples(decoder, max(stated, 0) if stated * channels <= MAX_SAMPLES else 0)
+        padded = stream.codec_context.codec.canonical_name in ("mp3", "aac") and not decoder.skips_padding
         tags = {name.lower(): text for name, text in (container.metadata | stream.metadata).items()}
-    if frames > room:
-        with _opened(file) as (container, stream):
-            samples, frames, _ = _read_samples(container, stream, frames)
-    is_mp4 = "mov" in kind
+    frames, ends_whole, is_mp4 = samples.shape[1], not decoder.met_junk, "mov" in kind
     states_length = is_mp4 or kind in ("matroska,webm", "asf") or (kind == "flac" and not ends_whole)
     expected = stated if states_length else promised or 0
     if frames < expected - SHORTFALL_S * rate:
@@ -155,37 +164,32 @@ def _decode(file: BinaryIO) -> Recording:
         return Recording(clip, tags, points_fault=str(error), padded=padded)
 
 
-@contextmanager
-def _opened(file: BinaryIO) -> Iterator[tuple[InputContainer, av.AudioStream]]:
-    file.seek(0)
-    # By default FFmpeg searches a WAV's first seconds for a hidden codec, which outlasts the decoding.
-    options = {"format_whitelist": CONTAINERS, "max_probe_packets": "1"}
-    with av.open(file, "r", options=options, metadata_errors="replace") as container:
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
-            raise AudioError("it holds no audio that can be decoded")
-        stream = container.streams.audio[0]
-        rate, channels = stream.sample_rate, stream.channels
-        if not (rate and channels and stream.format):
-            raise AudioError("not audio that can be read, or damaged")
-        if rate not in RATES or channels not in LAYOUTS:
-            raise AudioError(f"{rate} Hz, {channels} channels: the limits are 8 to 192 kHz and 8 channels")
-        yield container, stream
+def _audio_stream(container: InputContainer) -> av.AudioStream:
+    stream = next(iter(container.streams.audio), None)
+    if stream is None or stream.codec_context is None:
+        raise AudioError("it holds no audio that can be decoded")
+    rate, channels = stream.sample_rate, stream.channels
+    if not (rate and channels and stream.format):
+        raise AudioError("not audio that can be read, or damaged")
+    if rate not in RATES or channels not in LAYOUTS:
+        raise AudioError(f"{rate} Hz, {channels} channels: the limits are 8 to 192 kHz and 8 channels")
+    return stream
 
 
-def _read_samples(container: InputContainer, stream: av.AudioStream, room: int) -> tuple[Samples, int, bool]:
-    """The samples, their count, and whether the last packet was whole.
-
-    Frames beyond `room` are only counted, so a header that understates the length costs no memory.
-    """
-    decoder = _Decoder(container, stream)
-    samples, frames = np.empty((stream.channels, room), np.float32), 0
+def _read_samples(decoder: _Decoder, stated: int) -> Samples:
+    """Decodes into one array, which is copied only if the file holds more frames than it states."""
+    channels, rate, frames = decoder.stream.channels, decoder.stream.sample_rate, 0
+    samples = np.empty((channels, stated + rate), np.float32)
     for block in _float_blocks(decoder):
         first, frames = frames, frames + block.samples
-        _refuse_past_limit(frames, len(samples), block.sample_rate)
-        if frames <= room:
-            for channel, plane in zip(samples, planes_of(block), strict=True):
-                channel[first:frames] = plane
-    return samples, frames, not decoder.met_junk
+        _refuse_past_limit(frames, channels, rate)
+        if frames > samples.shape[1]:
+            filled, samples = samples[:, :first], np.empty((channels, 2 * frames), np.float32)
+            samples[:, :first] = filled
+            del filled
+        for channel, plane in zip(samples, planes_of(block), strict=True):
+            channel[first:frames] = plane
+    return samples[:, :frames]
 
 
 def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:

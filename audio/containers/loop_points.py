@@ -1,4 +1,4 @@
-"""The loop that a file names for itself, in its tags or in a WAV's `smpl` chunk."""
+"""Reads a file's loop points from its tags, from a WAV's `smpl` chunk, or from Godot's sidecar."""
 
 import os
 import re
@@ -13,8 +13,11 @@ SHORTEST_SPAN_S = 0.1
 # Between the two families no ratio is a musical one, so a match is no chance.
 RATE_FAMILIES = ((11_025, 22_050, 44_100, 88_200, 176_400), (16_000, 24_000, 32_000, 48_000, 96_000, 192_000))
 RESAMPLER_SLACK_S = 0.002
+# What follows LOOP in a tag's name. POINT and MS give the start, in frames and in milliseconds.
+TAG_PARTS = ("start", "length", "end", "point", "ms")
+DIRECTIONS = {1: "to and fro", 2: "backwards"}
 SMPL_HEAD = struct.Struct("<28xI4x")
-SMPL_LOOP = struct.Struct("<8x2I8x")
+SMPL_LOOP = struct.Struct("<4x3I8x")
 
 
 def stored_loop(file: BinaryIO, tags: Mapping[str, str], frames: int, rate: int) -> Span | None:
@@ -34,6 +37,16 @@ def stored_loop(file: BinaryIO, tags: Mapping[str, str], frames: int, rate: int)
     return span
 
 
+def godot_loop(sidecar: str, frames: int, rate: int) -> Span | None:
+    """The loop that Godot plays, by the text of an Ogg's or MP3's sidecar, or None if it plays once."""
+    if not re.search(r"^loop\s*=\s*true", sidecar, re.MULTILINE):
+        return None
+    given = dict(re.findall(r"^(\w+)\s*=\s*(\d{1,9}(?:\.\d*)?(?:e-\d+)?)", sidecar, re.MULTILINE))
+    offset_s, bpm, beats = (float(given.get(key, 0)) for key in ("loop_offset", "bpm", "beat_count"))
+    end = min(frames, beats * rate * 60 / bpm) if bpm and beats else frames
+    return Span(int(offset_s * rate), int(end))
+
+
 def _from_smpl(file: BinaryIO) -> Span | None:
     file.seek(0)
     size = SMPL_HEAD.size + SMPL_LOOP.size
@@ -42,18 +55,22 @@ def _from_smpl(file: BinaryIO) -> Span | None:
     file.seek(8, os.SEEK_CUR)
     if (chunk_length(file, b"smpl", "little") or 0) < size or len(body := file.read(size)) < size:
         return None
-    (loops,), (first, last) = SMPL_HEAD.unpack_from(body), SMPL_LOOP.unpack_from(body, SMPL_HEAD.size)
+    (loops,), (direction, first, last) = (
+        SMPL_HEAD.unpack_from(body),
+        SMPL_LOOP.unpack_from(body, SMPL_HEAD.size),
+    )
+    if loops and direction in DIRECTIONS:
+        raise ValueError(f"its loop is marked to play {DIRECTIONS[direction]}, which cannot be judged")
     return Span(first, last + 1) if loops and last else None
 
 
 def _from_tags(tags: Mapping[str, str], frames: int, rate: int) -> Span | None:
-    """As players read them: an end or a length that is missing or zero means the file's end."""
+    """Reads loop tags as players do: an end or a length that is missing or zero means the file's end."""
     named = {re.sub("[_-]", "", name): text.split(";")[0].strip() for name, text in tags.items()}
-    found = {part: text for part in ("start", "length", "end") if (text := named.get(f"loop{part}"))}
-    if not found:
-        return None
-    start, length, end = (_frame(part, found.get(part, "0"), rate) for part in ("start", "length", "end"))
-    return Span(start, start + length if length else end or frames)
+    found = {part: _frame(part, text, rate) for part in TAG_PARTS if (text := named.get(f"loop{part}"))}
+    start = found.get("start", found.get("point", found.get("ms", 0) * rate // 1000))
+    end = start + found["length"] if found.get("length") else found.get("end") or frames
+    return Span(start, end) if found else None
 
 
 def _frame(part: str, text: str, rate: int) -> int:
@@ -62,7 +79,7 @@ def _frame(part: str, text: str, rate: int) -> int:
         return int(text)
     if re.fullmatch(r"([0-9]{1,6}:){1,2}[0-9]{1,6}(\.[0-9]+)?", text):
         return round(rate * sum(float(each) * 60**place for place, each in enumerate(text.split(":")[::-1])))
-    raise ValueError(f"its LOOP{part.upper()} tag, {text[:40]!r}, is not a count of frames")
+    raise ValueError(f"its LOOP{part.upper()} tag, {text[:40]!r}, is not a count")
 
 
 def _rate_before_resampling(end_frame: int, frames: int, rate: int) -> int | None:

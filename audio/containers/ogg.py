@@ -15,6 +15,7 @@ HEADER = struct.Struct("<4sBBqIIIB")
 CHECKSUM_AT = 22
 CONTINUED = 1
 FULL = 255
+FIRST_HEADER_MARK = b"\x01vorbis"
 COMMENT_MARK = b"\x03vorbis"
 MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -50,6 +51,17 @@ def fix_serial_number(ogg: mmap.mmap) -> None:
     """Replaces, in place, the random number that libsndfile gives a stream, so that its bytes repeat."""
     for number, page in enumerate(_pages(ogg)):
         ogg.write(_written(page._replace(serial=0), number))
+
+
+def without_repeated_headers(ogg: bytes) -> bytes:
+    """Drops a second copy of the three headers, which some taggers leave before the audio."""
+    pages = list(_pages(ogg))
+    for number, page in enumerate(pages):
+        ends = [index + 1 for index, size in enumerate(page.lacing) if size < FULL]
+        if page.body.startswith(FIRST_HEADER_MARK) and len(ends) >= 3:
+            body = page.body[sum(page.lacing[: ends[2]]) :]
+            pages[number] = page._replace(lacing=page.lacing[ends[2] :], body=body)
+    return b"".join(_written(page, number) for number, page in enumerate(pages))
 
 
 def _pages(ogg: bytes | mmap.mmap) -> Iterator[Page]:

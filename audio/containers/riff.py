@@ -1,5 +1,6 @@
 """WAV files, with their loop points, tempo and tags as RIFF chunks."""
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +11,8 @@ from audio.records import Span
 
 MIDDLE_C = 60
 ACID_STRETCH = 4
+SHORT_TEXT_FRAME = re.compile(rb"TXXX\0\0\0([\1-\x7f])\0\0")
+LOOP_FRAME = re.compile(rb"\W*LOOP[_-]?(START|LENGTH|END|POINT|MS)", re.IGNORECASE)
 OUR_CHUNKS = (b"smpl", b"acid", b"LIST")
 
 
@@ -39,7 +42,8 @@ def labelled(wav: bytes, label: Label) -> bytes:
 
 def with_points(wav: bytes, loop: Span) -> bytes:
     """Replaces a WAV's loop points, and nothing else."""
-    return _replaced(wav, (b"smpl",), {b"smpl": _smpl(wav, loop)})
+    id3 = {name: _without_loop_frames(tag) for name in (b"ID3 ", b"id3 ") if (tag := _chunk(wav, name))}
+    return _replaced(wav, (b"smpl", *id3), {b"smpl": _smpl(wav, loop)} | id3)
 
 
 def states_tempo(wav: bytes, label: Label) -> bool:
@@ -53,6 +57,15 @@ def _smpl(wav: bytes, loop: Span) -> bytes:
     tuning = _chunk(wav, b"smpl")[:28].ljust(28, b"\0")
     head = tuning if any(tuning) else struct.pack("<7I", 0, 0, round(1e9 / rate), MIDDLE_C, 0, 0, 0)
     return head + struct.pack("<8I", 1, 0, 0, 0, loop.start_frame, loop.end_frame - 1, 0, 0)
+
+
+def _without_loop_frames(tag: bytes) -> bytes:
+    """An ID3 tag with padding in place of the text frames that give loop points."""
+    for frame in reversed(list(SHORT_TEXT_FRAME.finditer(tag))):
+        end = frame.end() + frame[1][0]
+        if LOOP_FRAME.match(tag[frame.end() : end].replace(b"\0", b"")):
+            tag = (tag[: frame.start()] + tag[end:]).ljust(len(tag), b"\0")
+    return tag
 
 
 def _replaced(wav: bytes, dropped: tuple[bytes, ...], added: dict[bytes, bytes]) -> bytes:

@@ -1,12 +1,12 @@
 """Whether there is any music: not only noise, one bare tone, or a moment of sound."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from audio.clip import Clip
-from audio.correlation import local_peaks
-from audio.features import BAND_EDGES_HZ
-from checks.damage.noise import MOST_TONAL, mean_spectrum, partials_of
-from checks.envelope import Envelope, decibels, measure_envelope, pooled
+from audio.clip import Clip, Samples
+from audio.correlation import Curve, local_peaks
+from audio.features import BAND_EDGES_HZ, FLOOR
+from checks.envelope import TINY, Envelope, decibels, measure_envelope, pooled
 from checks.playback import Playback
 from checks.table import Limits
 from checks.verdict import Check, located
@@ -15,7 +15,14 @@ from support.errors import AudioError
 SHORTEST_MUSIC_S = 0.9
 # How far the level of noise strays in a band 1 Hz wide. It falls with the root of the width.
 CHANCE_DB = 15
+# A tick fills less than half of so many steps of 10 ms, so it leaves their median alone.
+TICK_STEPS = 13
 SPECTRUM_S = 0.25
+MOST_WINDOWS = 48
+# A partial stands this far over the median of the bins around it. Averaged noise does not.
+PARTIAL_BINS = 15
+PARTIAL_RATIO = 4
+MOST_TONAL = 0.3
 # Of the strongest partial: the weakest that counts, and the weakest that may be the tone's own pitch.
 FAINT_PARTIAL = 1e-3
 FUNDAMENTAL = 0.03
@@ -37,9 +44,11 @@ def no_music(loop: Playback, limits: Limits) -> Check:
     if sound == "noise" and loop.hints.ambience:
         return Check("not_applicable", note="it is declared to be ambience")
     if change_db < limit and not sound:
-        return Check("not_applicable", note="it is a held chord", details={"times_s": []})
+        return Check("not_applicable", note="it is a sustained chord", details={"times_s": []})
     fault = (
-        "it is one bare tone" if sound == "tone" else "it is steady noise (for rain or wind, set ambience)"
+        "it is one bare tone"
+        if sound == "tone"
+        else "it is only steady noise or ticks (for rain or wind, set ambience)"
     )
     return located(whole if sound else [], change_db, limit, "dB", fault)
 
@@ -55,16 +64,17 @@ def require_sound(take: Clip, envelope: Envelope | None = None) -> None:
 def _change_db(loop: Playback) -> float:
     """How far the bands that carry the sound stray from their usual levels, beyond chance.
 
-    A slow swell of them all is left out, since a gust or a fade makes no music of noise.
+    A slow swell of them all is left out, since a gust or a fade makes no music of noise. So are ticks.
     """
-    features = loop.features
-    power = np.square(features.bands).mean(axis=0)
-    if power.sum() < 1e-4 * loop.loop_envelope.total.mean():
+    bands = loop.features.bands
+    power = np.square(bands).mean(axis=0)
+    if power.sum() < 1e-4 * loop.loop_envelope.total.mean() or len(bands) < TICK_STEPS:
         return 0.0
     audible = power >= 1e-3 * power.max()
-    levels = features.timbre[:, audible]
-    swell = features.averaged(levels.mean(axis=1, keepdims=True), 13)
-    strays = np.abs(levels - swell - np.median(levels - swell, axis=0))
+    windows = sliding_window_view(bands[:, audible], TICK_STEPS, axis=0)[:: TICK_STEPS // 2]
+    levels = np.log(np.sort(windows)[..., TICK_STEPS // 2] + FLOOR * bands.mean() + TINY)
+    levels -= loop.features.averaged(levels.mean(axis=1, keepdims=True), 9)
+    strays = np.abs(levels - np.median(levels, axis=0))
     strays_db = 20 / np.log(10) * np.quantile(strays, 0.8, axis=0)
     chance = CHANCE_DB**2 / np.diff(BAND_EDGES_HZ)[audible]
     return float(np.median(np.sqrt((strays_db**2 - chance).clip(0))))
@@ -72,8 +82,8 @@ def _change_db(loop: Playback) -> float:
 
 def _steady_sound(clip: Clip) -> str | None:
     """What a sound that never changes is: "noise", "tone", or None for a chord."""
-    spectrum = mean_spectrum(clip.samples, min(round(SPECTRUM_S * clip.rate), clip.frames // 2))
-    partials = partials_of(spectrum)
+    spectrum = _mean_spectrum(clip.samples, min(round(SPECTRUM_S * clip.rate), clip.frames // 2))
+    partials = _partials(spectrum)
     if partials.sum() < MOST_TONAL * spectrum.sum():
         return "noise"
     peaks = local_peaks(partials)
@@ -85,3 +95,19 @@ def _steady_sound(clip: Clip) -> str | None:
     multiples = places / places[powers > FUNDAMENTAL * powers.max()][0]
     is_harmonic = np.abs(multiples - multiples.round()) < 0.02 + 0.004 * multiples
     return "tone" if powers[~is_harmonic].sum() < FUNDAMENTAL * powers.sum() else None
+
+
+def _mean_spectrum(samples: Samples, size: int) -> Curve:
+    """Power by frequency, over windows of `size` frames spread through all channels."""
+    windows = sliding_window_view(samples, size, axis=1)
+    windows = windows[:, :: max(size // 2, windows.shape[1] // MOST_WINDOWS)]
+    tapered = (windows - windows.mean(axis=2, keepdims=True)) * np.hanning(size)
+    return np.asarray(np.square(np.abs(np.fft.rfft(tapered))).mean(axis=(0, 1)) + TINY)
+
+
+def _partials(spectrum: Curve) -> Curve:
+    """The bins that stand out from those on both sides, and zero for the rest. Rumble only slopes."""
+    padded = np.pad(spectrum, PARTIAL_BINS, "maximum", stat_length=3)
+    sides = np.median(sliding_window_view(padded, PARTIAL_BINS), axis=1)
+    around = np.maximum(sides[: len(spectrum)], sides[-len(spectrum) :])
+    return np.asarray(spectrum * (spectrum > PARTIAL_RATIO * around))

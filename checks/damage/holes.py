@@ -30,8 +30,9 @@ RELEASE_DB = 4
 FLANK = 8
 # How far under the sound before it a dropout of so many seconds lies.
 FALL_DB = ((0.015, 0.03), (38, 30))
-# Of a sixteenth note: 15 ms at 120 BPM.
-ON_GRID = 0.12
+# Of a sixteenth note: 25 ms at 120 BPM. A sound chip moves its notes by up to 17 ms.
+ON_GRID = 0.2
+DIVISIONS = (3, 4, 6, 8)
 # Rayleigh's statistic, which stops at random times seldom reach.
 IN_STEP = 3.5
 RECURRING = 3
@@ -117,12 +118,12 @@ def _rests(stops: list[Stretch], beats_s: Curve) -> set[Stretch]:
     starts_s, ends_s = np.transpose(stops)
     lengths_s, beats = ends_s - starts_s, _in_beats(ends_s, beats_s)
     in_time = _on_grid(beats) & (lengths_s < LONGEST_REST_S)
-    # Staccato or gated music stops all the time, in step with its sixteenths or its triplets.
-    in_step = np.abs(np.exp(2j * np.pi * np.outer((4, 6), beats)).sum(axis=1)).max() ** 2 / len(stops)
-    if in_step > max(IN_STEP, len(stops) / 3):
+    # Staccato or gated music stops all the time, in step with some division of its beat.
+    in_step = np.abs(np.exp(2j * np.pi * np.outer(DIVISIONS, beats)).sum(axis=1)).max() ** 2 / len(stops)
+    if in_step > max(IN_STEP, len(stops) / 2):
         are_rests = in_time | (lengths_s < 2 * _longest(lengths_s, RECURRING))
     else:
-        are_rests = in_time & (lengths_s < 2 * _longest(lengths_s[in_time], 2))
+        are_rests = in_time & (in_time.mean() > 0.6) & (lengths_s < 2 * _longest(lengths_s[in_time], 2))
     return set(compress(stops, are_rests))
 
 

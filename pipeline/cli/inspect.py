@@ -115,7 +115,8 @@ def _say_file(file: Path, found: "Inspected", if_passed: str) -> None:
         say(f"  {describe_loop(found.report)}, {found.report.true_peak_dbtp:.1f} dBTP")
     if points := found.points:
         start_s, end_s = points.start_frame / found.rate, points.end_frame / found.rate
-        say(f"  Judged at its stored loop points, from {start_s:.3f} to {end_s:.3f} s.")
+        whose = "its Godot sidecar's" if found.points_from_sidecar else "its stored"
+        say(f"  Judged at {whose} loop points, from {start_s:.3f} to {end_s:.3f} s.")
     for kind, heading in HEADINGS.items():
         if checks := {name: check for name, check in found.checks.items() if CHECKS[name].kind == kind}:
             say(f"  {heading}")

@@ -1,9 +1,10 @@
 """`inspect`: the checks, on a finished loop that belongs to no pack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from audio.containers.decode import decode
+from audio.containers.decode import Recording, decode
+from audio.containers.loop_points import SHORTEST_SPAN_S, godot_loop
 from audio.records import NO_HINTS, Hints, Span
 from checks.playback import Playback
 from checks.suite import check_labels, report_on, run_checks
@@ -16,7 +17,7 @@ from support.errors import AudioError
 class Inspected:
     """What was found in one file.
 
-    `points` are the file's own, if they were followed. `report` is None when only faults were sought.
+    `points` are the loop points that were followed. `report` is None when only faults were sought.
     """
 
     checks: dict[str, Check]
@@ -25,6 +26,7 @@ class Inspected:
     channels: int
     points: Span | None
     report: LoopReport | None
+    points_from_sidecar: bool
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class InspectJob:
     def run(self, path: Path) -> Inspected | AudioError:
         """Inspects one file. The error of a file that cannot be read is returned, and not raised."""
         try:
-            recording = decode(path)
+            recording = _as_godot_plays(decoded := decode(path), path)
         except AudioError as error:
             return error
         clip, points = recording.clip, recording.loop_points
@@ -56,4 +58,21 @@ class InspectJob:
             from checks.voice.detect import check_voice
 
             checks["voice"] = check_voice(loop.played)
-        return Inspected(checks, clip.frames, clip.rate, clip.channels, points, report)
+        from_sidecar = points != decoded.loop_points
+        return Inspected(checks, clip.frames, clip.rate, clip.channels, points, report, from_sidecar)
+
+
+def _as_godot_plays(recording: Recording, path: Path) -> Recording:
+    """Takes the loop from the file's Godot sidecar, if one sets it to loop, since Godot ignores its tags."""
+    sidecar, clip = path.with_name(f"{path.name}.import"), recording.clip
+    try:
+        span = godot_loop(sidecar.read_text("utf-8", "replace"), clip.frames, clip.rate)
+    except FileNotFoundError:
+        return recording
+    except OSError as error:
+        raise AudioError(f"{sidecar.name} cannot be read: {error.strerror}") from error
+    if span and span.frames < SHORTEST_SPAN_S * clip.rate:
+        return replace(recording, loop_points=None, points_fault=f"{sidecar.name} leaves no loop to play")
+    if span == Span(0, clip.frames) != recording.loop_points:
+        return replace(recording, loop_points=None)
+    return replace(recording, loop_points=span or recording.loop_points)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from audio.clip import Clip
 from audio.containers import decode as decoding
+from audio.containers import ogg, riff
 from audio.containers.decode import decode
 from audio.containers.wav import append_chunks, encode_wav, riff_chunk
 from audio.records import Span
@@ -220,6 +221,8 @@ def test_an_ogg_may_end_in_an_empty_packet(saved):
         ("LOOPSTART=100 LOOPLENGTH=9000", Span(100, 9100), ""),
         ("loop_start=100 loop_end=9100", Span(100, 9100), ""),
         ("LoopStart=0:00.5", Span(24_000, MUSIC.frames), ""),
+        ("LOOPPOINT=100", Span(100, MUSIC.frames), ""),
+        ("LOOPMS=500", Span(24_000, MUSIC.frames), ""),
         ("TITLE=loopstart", None, ""),
         (f"LOOPSTART=0 LOOPLENGTH={MUSIC.frames + 1}", None, "only"),
         ("LOOPSTART=0 LOOPLENGTH=176400", None, "44100 Hz"),
@@ -234,6 +237,40 @@ def test_loop_points_in_tags(ffmpeg, tmp_path, tags, points, fault):
     assert fault in recording.points_fault
 
 
-def test_an_mp3_is_padded_unless_its_header_says_how_much(ffmpeg, saved, tmp_path):
-    assert decode(converted(ffmpeg, tmp_path / "a.mp3", "-write_xing", "0")).padded
-    assert not decode(saved / "vbr.mp3").padded
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp3", "-write_xing 0"), ("a.m4a", "-movflags frag_keyframe+empty_moov")]
+)
+def test_lossy_audio_is_padded_unless_its_header_says_how_much(ffmpeg, saved, tmp_path, name, options):
+    assert decode(converted(ffmpeg, tmp_path / name, *options.split())).padded
+    assert not any(decode(saved / whole).padded for whole in ("vbr.mp3", "a.m4a", "alac.m4a"))
+
+
+def test_an_ogg_may_repeat_its_headers(saved):
+    first, headers, audio, *rest = ogg._pages((saved / "a.ogg").read_bytes())
+    again = audio._replace(
+        lacing=first.lacing + headers.lacing + audio.lacing[:1],
+        body=first.body + headers.body + audio.body[: audio.lacing[0]],
+        granule=0,
+    )
+    audio = audio._replace(lacing=audio.lacing[1:], body=audio.body[audio.lacing[0] :])
+    data = b"".join(ogg._written(page, at) for at, page in enumerate([first, headers, again, audio, *rest]))
+    assert np.array_equal(decode(data).clip.samples, decode(saved / "a.ogg").clip.samples)
+
+
+def test_a_loop_that_plays_to_and_fro_is_named():
+    smpl = struct.pack("<15I", *[0] * 7, 1, 0, 0, 1, 0, MUSIC.frames - 1, 0, 0)
+    recording = decode(append_chunks(WAV, [riff_chunk(b"smpl", smpl)]))
+    assert not recording.loop_points and "to and fro" in recording.points_fault
+
+
+def test_new_points_replace_those_in_a_wavs_id3_tag():
+    texts = (
+        b"\0LOOP_START\x005",
+        b"\0MOOD\0calm",
+        b"\1" + "LoopEnd\0".encode("utf-16") + "99".encode("utf-16"),
+    )
+    frames = b"".join(b"TXXX" + struct.pack(">IH", len(text), 0) + text for text in texts)
+    wav = append_chunks(WAV, [riff_chunk(b"id3 ", b"ID3\3\0\0\0\0\0" + bytes([len(frames)]) + frames)])
+    assert decode(wav).tags.keys() == {"loop_start", "mood", "loopend"}
+    tagged = decode(riff.with_points(wav, Span(100, 9100)))
+    assert (tagged.loop_points, tagged.tags) == (Span(100, 9100), {"mood": "calm"})

@@ -18,9 +18,10 @@ from checks.damage.source import source_clipping
 from checks.damage.stretches import faulty_stretches
 from checks.envelope import measure_envelope
 from checks.playback import Playback
-from checks.suite import check_join, check_loop, check_one_shot, run_checks
+from checks.suite import check_loop, check_one_shot, run_checks
 from checks.table import CHECKS, Limits
 from checks.verdict import blocking
+from checks.wrap.click import check_join
 from checks.wrap.match import wrap_match
 from support.errors import AudioError
 from tests.music import RATE, clip_of, loop_of, noise, sines, take_of, times
@@ -86,9 +87,25 @@ def power_chord(cycles):
     )
 
 
+def with_rests(clip, *sixteenths):
+    """Silent at a stroke from each first sixteenth to each last, at 120 BPM."""
+    for first, last in sixteenths:
+        clip = scaled(first / 8, ramp((last - first) / 8, 0, 0), clip=clip)
+    return clip
+
+
+def pulses(*hertz):
+    return clip_of(sum(0.1 * np.where(each * times(4) % 1 < 0.25, 1, -1) for each in hertz))
+
+
 INSIDE = {
     "a dropout": ("dropout", scaled(6.13, ramp(0.9, 0, 0))),
     "a dropout of whole beats": ("dropout", scaled(6, ramp(2.5, 0, 0))),
+    "a dropout from one note's end to another's start": ("dropout", scaled(5.985, ramp(0.515, 0, 0))),
+    "a dropout in a quiet passage": (
+        "dropout",
+        scaled(5, ramp(1.13, 0.03, 0.03), ramp(0.4, 0, 0), ramp(1, 0.03, 0.03)),
+    ),
     "a brief dropout": ("dropout", scaled(6.13, ramp(0.03, 0, 0))),
     "a dropout in one channel": ("dropout", scaled(6.13, ramp(0.6, 0, 0), channels=1)),
     "an ending": ("ending_inside", scaled(4, ramp(4, 1, 0) ** 2, ramp(1, 0, 0))),
@@ -100,14 +117,14 @@ INSIDE = {
 @pytest.mark.parametrize("case", INSIDE)
 def test_damage_inside_a_loop_is_found_where_it_is(case):
     name, clip = INSIDE[case]
-    ((start_s, end_s),) = faults(clip)[name]
+    ((start_s, end_s),) = faults(clip, [name])[name]
     assert 4 < start_s < 6.5 and 6.15 < end_s < 9.2
 
 
 @pytest.mark.parametrize("case", ["a dropout", "a dropout in one channel", "a burst"])
 def test_and_after_lossy_coding(case):
     name, clip = INSIDE[case]
-    assert name in faults(coded(clip))
+    assert faults(coded(clip), [name])
 
 
 @pytest.mark.parametrize(
@@ -122,7 +139,7 @@ def test_and_after_lossy_coding(case):
     ids=["gap", "hole", "both fades", "fade-out", "fade-in"],
 )
 def test_the_sound_may_not_drop_away_at_the_wrap(clip):
-    found = faults(clip)
+    found = faults(clip, ["wrap_gap", *NOT_AT_THE_WRAP])
     assert found["wrap_gap"][0][0] == 0
     assert found["wrap_gap"][1][1] == pytest.approx(clip.seconds, abs=0.001)
     assert not found.keys() & NOT_AT_THE_WRAP
@@ -137,11 +154,17 @@ MUSIC = {
     "a break": tune(power_chord, release_s=0.02, decay=4, rests=range(24, 32)),
     "a rest in every phrase": tune(square, release_s=1e-5, rests=(14, 15, 30, 31, 46, 47, 62, 63)),
     "a rest at the end": tune(power_chord, release_s=0.02, decay=6, rests=range(60, 64)),
+    "written rests with no release": with_rests(
+        tune(square, decay=3), (23, 25), (61, 62), (83, 86), (105, 107)
+    ),
+    "a low square note": clip_of(
+        tune(sine).samples[0] + 0.3 * square(41.2 * times(16)) * (abs(times(16) - 8.25) < 0.25)
+    ),
     "an overdriven guitar": tune(lambda cycles: np.tanh(6 * power_chord(cycles))),
     "a crunchy guitar": tune(lambda cycles: np.tanh(1.5 * power_chord(cycles)), decay=2),
     "a soft limiter": Clip(np.tanh(3 * LOOP.samples) / 2, RATE),
     "a loud master": clipped(0.005),
-    "a held chord": clip_of(sines(8, 220, 277, 330)),
+    "a sustained chord": clip_of(sines(8, 220, 277, 330)),
     "wide stereo": clip_of(LOOP.samples[0], np.roll(LOOP.samples[1], RATE // 2) / 3),
 }
 
@@ -153,9 +176,20 @@ def test_rests_staccato_distortion_and_mastering_are_music(case):
 
 @pytest.mark.parametrize("share", [0.04, 0.4])
 def test_clipping_is_found_at_any_level_and_after_resampling_and_coding(share):
-    assert "flat_tops" in faults(clipped(share))
-    assert "flat_tops" in faults(lossy := coded(clipped(share)))
+    assert faults(clipped(share), ["flat_tops"])
+    assert faults(lossy := coded(clipped(share)), ["flat_tops"])
     assert source_clipping(lossy, Limits()).status == "fail"
+
+
+def test_a_mix_of_pulse_waves_is_not_clipped():
+    assert not faults(pulses(220, 331), ["flat_tops"]) | faults(pulses(87, 220, 331), ["flat_tops"])
+
+
+def test_many_dropouts_out_of_time_are_no_staccato():
+    clip = LOOP
+    for at_s in np.arange(1, 15) + np.random.default_rng(0).uniform(0, 0.9, 14):
+        clip = scaled(at_s, ramp(0.03, 0, 0), clip=clip)
+    assert len(faults(clip, ["dropout"])["dropout"]) > 7
 
 
 def test_clipping_on_one_side_is_enough():
@@ -177,16 +211,17 @@ def test_channels_that_are_dead_or_cancel():
         (noise(10), True),
         (lfilter([0.05], [1, -0.995], noise(10)), True),
         (noise(10) * (1 + 0.5 * sine(times(10) / 5)), True),
+        (noise(10) / 10 + sine(2500 * times(10)) * np.exp(-400 * (times(10) % 0.25)), True),
         (sines(10, 440), False),
         (sines(10, 7000), False),
         (0.2 * sum(sine(100 * partial * times(10)) / partial for partial in range(1, 20)), False),
         (LOOP.samples[0, : RATE // 2], False),
     ],
-    ids=["hiss", "rumble", "gusts", "sine", "whistle", "buzz", "moment"],
+    ids=["hiss", "rumble", "gusts", "ticks", "sine", "whistle", "buzz", "moment"],
 )
 def test_noise_or_a_tone_is_no_music_and_only_noise_may_be_ambience(wave, is_ambience):
-    assert "no_music" in faults(clip_of(wave))
-    assert ("no_music" not in faults(clip_of(wave), hints=Hints(ambience=True))) == is_ambience
+    assert faults(clip_of(wave), ["no_music"])
+    assert (not faults(clip_of(wave), ["no_music"], hints=Hints(ambience=True))) == is_ambience
 
 
 def test_a_noise_floor_is_refused_and_quiet_music_is_not():

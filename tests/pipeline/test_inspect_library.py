@@ -72,6 +72,24 @@ def test_a_file_is_judged_at_its_stored_points(tmp_path, extra, failed):
     assert ("stored loop points" in run("inspect", tmp_path, "--faults-only").stdout) == (extra <= 0)
 
 
+@pytest.mark.parametrize(
+    ("params", "points", "failed"),
+    [
+        ("loop=true\r\nloop_offset=2", [32_000, 128_000], []),
+        ("loop=true\nloop_offset=0.3", [4_800, 128_000], ["wrap_beat"]),
+        ("loop=true\nloop_offset=0\nbpm=120\nbeat_count=8", [0, 64_000], []),
+        ("loop=true\nloop_offset=9", None, ["loop_points"]),
+        ("loop=false\nloop_offset=0.3", None, []),
+    ],
+)
+def test_a_godot_sidecar_sets_the_loop(tmp_path, params, points, failed):
+    write_take(tmp_path / "a.ogg", LOOP)
+    (tmp_path / "a.ogg.import").write_text(f"[params]\n\n{params}\n")
+    _, (entry,) = inspect(tmp_path, "--faults-only", "--skip", "wrap_click")
+    assert [name for name, check in entry["checks"].items() if check["status"] == "fail"] == failed
+    assert (entry["loop_points"] and list(entry["loop_points"].values())) == points
+
+
 def test_each_subfolder_becomes_one_track(library, tmp_path):
     status, made = run_json("init", tmp_path / "pack", "--from", library)
     assert (status, made["tracks"]) == (0, ["good", "deep"])
