@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from audio.clip import Samples
-from checks.voice.pieces import RATE, levelled
+from checks.voice.pieces import PIECE_FRAMES, RATE, levelled
 from training import sampler, singer, sources
 from training.banks import Banks, Sounds, kept_banks
 from training.gather import MIN_TRACK_BYTES, gathered, read_mono, tracks
@@ -20,7 +20,7 @@ from training.melody import SOUND_S
 from training.opinions import sorted_stretches
 
 SOUND_FRAMES = SOUND_S * RATE
-TRACK_S = 180
+TRACK_S = 60
 LOOP_S = 43
 CHORDS = ((0, 7, 12, 16), (0, 7, 15), (0, 3, 7), (0, 4, 7, 12), (0, 12), (0, 7))
 
@@ -35,7 +35,8 @@ def corpus(work: Path) -> Banks:
             )
         return banks
 
-    banks = step(speech) | step(singing) | step(strung_notes) | step(soundfonts)
+    banks = step(speech) | step(singing) | step(brief_voices) | step(stems) | step(strung_notes)
+    banks |= step(soundfonts)
     return banks | step(vocoded, banks) | step(effects) | step(music) | step(held_out)
 
 
@@ -50,7 +51,7 @@ def held_out(_: Generator, work: Path) -> Sounds:
     """Loop-long stretches in which neither labeller hears a voice, for the thresholds alone."""
     label, frames = Labellers(work), LOOP_S * RATE
     for path in (path for soundtrack in sources.THRESHOLD_MUSIC for path in tracks(work, soundtrack)):
-        track = read_mono(path, 3 * LOOP_S + 1)
+        track = read_mono(path, 2 * LOOP_S + 1)
         stretches = track[: len(track) // frames * frames].reshape(-1, frames)
         yield from (("held_out", stretch) for stretch in stretches if label(stretch).neither_hears)
 
@@ -82,8 +83,11 @@ def speech(rng: Generator, work: Path) -> Sounds:
 
 
 def singing(rng: Generator, work: Path) -> Sounds:
-    yield from (("chanters", read_mono(path, 20)) for path in gathered(work, sources.CHANTERS))
+    yield from (("chanters", read_mono(path, 12)) for path in gathered(work, sources.CHANTERS))
     yield from (("soloists", read_mono(path)) for path in gathered(work, sources.SOLOISTS))
+    yield from (("other_choirs", read_mono(path)) for path in gathered(work, sources.CHOIRS))
+    for pack in sources.POP_PHRASES:
+        yield from (("pop", _trimmed(path)) for path in gathered(work, pack))
     parts = [levelled(read_mono(path)) for path in gathered(work, sources.CHORISTERS)]
     choir = np.stack([part[: min(map(len, parts))] for part in parts])
     for first in range(0, choir.shape[1] - SOUND_FRAMES, SOUND_FRAMES):
@@ -92,6 +96,26 @@ def singing(rng: Generator, work: Path) -> Sounds:
         yield from (("choristers", part) for part in singers)
         for _ in range(12 if len(singers) > 3 else 0):
             yield "choir", (rng.random(len(singers), np.float32) ** 2) @ singers
+
+
+def brief_voices(rng: Generator, work: Path) -> Sounds:
+    """Shouts, whispers and short phrases: up to 150 from each source, each followed by a pause."""
+    for bank, packs in sources.BRIEF_VOICES.items():
+        for paths in (gathered(work, pack) for pack in packs):
+            for index in rng.permutation(len(paths))[:150]:
+                yield bank, np.pad(_trimmed(paths[index]), (0, rng.integers(RATE // 4, 3 * RATE // 2)))
+
+
+def stems(_: Generator, work: Path) -> Sounds:
+    """The stretches in which a stem sounds: lead and backing voices, and the same songs' synthesisers."""
+    for path in gathered(work, sources.STEMS):
+        if "VOX" in path.name:
+            bank, stem = "backing_stems" if "BGVOX" in path.name else "lead_stems", read_mono(path)
+        else:
+            bank, stem = "other_stems", read_mono(path, TRACK_S)
+        stretches = stem[: len(stem) // PIECE_FRAMES * PIECE_FRAMES].reshape(-1, PIECE_FRAMES)
+        levels = stretches.std(axis=1)
+        yield from ((bank, stretch) for stretch in stretches[levels > 0.3 * levels.max()])
 
 
 def strung_notes(rng: Generator, work: Path) -> Sounds:
@@ -112,7 +136,7 @@ def strung_notes(rng: Generator, work: Path) -> Sounds:
 def soundfonts(rng: Generator, work: Path) -> Sounds:
     for recordings in sources.SOUNDFONTS:
         for bank, parts in (
-            ("solos", _solos(rng, sampler.SOLOISTS, 240) + _solos(rng, sampler.PLUCKED, 30)),
+            ("solos", _solos(rng, sampler.SOLOISTS, 150) + _solos(rng, sampler.PLUCKED, 20)),
             ("pads", _chords(rng, sampler.PADS, 70)),
             ("sampled_choirs", _chords(rng, sampler.CHOIRS, 40) + _solos(rng, sampler.CHOIRS, 12)),
         ):
@@ -128,16 +152,23 @@ def vocoded(rng: Generator, _: Path, banks: Banks) -> Sounds:
         )
         return [timbre for timbre in analysed if timbre.pitch_hz.astype(bool).mean() > 0.3]
 
-    speakers = [speaker for speaker in timbres("speech", 4, 3) if len(speaker.nuclei) >= 4]
+    speakers = [speaker for speaker in timbres("speech", 4, 6) if len(speaker.nuclei) >= 4]
     for index, speaker in enumerate(speakers):
         yield "vocoded_songs", singer.sing(rng, speaker, "words" if index % 2 else "vowels", SOUND_S)
         yield "vocoded_hums", singer.sing(rng, speaker, "hum", SOUND_S)
-    for __ in range(len(speakers) // 4):
+    for __ in range(len(speakers) // 6):
         members = [speakers[number] for number in rng.integers(len(speakers), size=rng.integers(3, 7))]
         yield "vocoded_choirs", singer.choir(rng, members, SOUND_S)
-    for timbre in timbres("chanters", 5, 2) + timbres("soloists", 6, 1) + timbres("choristers", 6, 3):
-        yield "transposed", singer.transposed(rng, timbre, SOUND_S)
-    for timbre in timbres("solos", 2, 3) + timbres("played_notes", 2, 4):
+    singers = timbres("chanters", 4, 3) + timbres("soloists", 4, 2) + timbres("choristers", 4, 4)
+    singers = [timbre for timbre in singers + timbres("pop", 3, 6) if timbre.nuclei]
+    for index, timbre in enumerate(singers):
+        if index % 2:
+            yield "transposed", singer.transposed(rng, timbre, SOUND_S)
+        yield "long_vowels", singer.sing(rng, timbre, "long_vowels" if index % 4 else "hum", SOUND_S)
+    for __ in range(len(singers) // 6):
+        members = [singers[number] for number in rng.integers(len(singers), size=rng.integers(3, 6))]
+        yield "vocoded_choirs", singer.choir(rng, members, SOUND_S)
+    for timbre in timbres("solos", 2, 3) + timbres("played_notes", 2, 5):
         yield "vocoded_solos", singer.play(rng, timbre, SOUND_S)
 
 

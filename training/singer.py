@@ -22,9 +22,11 @@ from training.melody import (
     wander,
 )
 
-Style = Literal["words", "vowels", "hum"]
+Style = Literal["words", "vowels", "long_vowels", "hum"]
 
 STEP_MS = 1000 / STEPS_PER_S
+# The shortest and the longest usual note.
+NOTE_S = {"words": (0.22, 0.8), "vowels": (0.22, 1.3), "long_vowels": (1, 4), "hum": (0.22, 2)}
 BINS = 513
 HERTZ = np.linspace(0, RATE / 2, BINS)
 
@@ -57,8 +59,8 @@ def analyse(sound: Samples) -> Timbre:
 def sing(rng: np.random.Generator, source: Timbre, style: Style, seconds: float) -> Samples:
     """Sings a random melody in the voice of `source`."""
     steps = round(seconds * STEPS_PER_S)
-    centre = source.pitch + rng.uniform(0, 9 if style == "hum" else 16)
-    note_s = np.exp(rng.uniform(np.log(0.22), np.log(0.8 if style == "words" else 1.3)))
+    centre = source.pitch + rng.uniform(0, 16 if style in ("words", "vowels") else 9)
+    note_s = np.exp(rng.uniform(*np.log(NOTE_S[style])))
     return _perform(rng, source, style, random_notes(rng, steps, min(centre, 77), note_s), steps)
 
 

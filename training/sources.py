@@ -26,23 +26,26 @@ MUSIC = [
         "a7xpg-data", "asc-music", "asterisk-moh-opsound-g722", "colobot-common-sounds",
         "extremetuxracer-data", "fillets-ng-data", "freedink-data", "fretsonfire-songs-muldjord",
         "fretsonfire-songs-sectoid", "frozen-bubble-data", "gunroar-data", "hedgewars-data",
-        "lincity-ng-data", "lugaru-data", "marsshooter-data", "megaglest-data", "naev-data",
-        "neverball-common", "nexuiz-music", "noiz2sa-data", "parsec47-data", "planetblupi-music-ogg",
+        "lincity-ng-data", "lugaru-data", "marsshooter-data", "megaglest-data",
+        "nexuiz-music", "noiz2sa-data", "parsec47-data", "planetblupi-music-ogg",
         "rrootage-data", "singularity-music", "starfighter-data", "supertux-data", "titanion-data",
         "torus-trooper-data", "tumiki-fighters-data", "ufoai-music",
-        "warmux-data", "wesnoth-1.16-music", "xmoto-data", "zaz-data",
+        "wesnoth-1.16-music", "xmoto-data", "zaz-data",
     )
 ]  # fmt: skip
 EFFECTS = [
     Recordings(package, "**/*.[ow][ga][gv]")
     for package in (
-        "colobot-common-sounds", "lincity-ng-data", "marsshooter-data", "naev-data", "starfighter-data",
+        "colobot-common-sounds", "lincity-ng-data", "marsshooter-data", "starfighter-data",
         "supertux-data", "ufoai-sound",
     )
 ]  # fmt: skip
-THRESHOLD_MUSIC = soundtracks(
-    "flare-game", "hyperrogue-music", "unknown-horizons", "warzone2100-music", "widelands-data"
-)
+# Not trained on. The last two were generated, by Suno and ElevenLabs Music, and by ACE-Step 1.5.
+THRESHOLD_MUSIC = [
+    *soundtracks("flare-game", "hyperrogue-music", "warzone2100-music"),
+    Recordings("marceld23/BlocksBeyondTheStars@214330524491", "client/Music/*.mp3"),
+    Recordings("cchpucky1984/escape-the-sea@ac72bc49de82", "docs/audio/*.mp3"),
+]
 
 # With how many utterances to draw from each.
 SPEECH = {
@@ -59,10 +62,26 @@ CHANTERS = Recordings("rneiss/PocketTorah@8a23287221dd", "data/audio/*-[1357H].m
 SOLOISTS = Recordings("MTG/turkish-makam-acapella-sections-dataset@d9126534467b", "*/*.wav")
 # Sixteen singers of one piece, each on a track of their own.
 CHORISTERS = Recordings("schufo/umss@0e6adcc8ba2c", "Datasets/ChoralSingingDataset/Nino_Dios/*/*.wav")
+CHOIRS = Recordings("tmhglnd/mercury-playground@1cc5a0ee110a", "public/assets/samples/vocal/choir/*.wav")
+
+# Sample packs. The shouts in `dvs2` are left for bench/voice.py.
+PRODUCER_SPACE = "neshanjo/strudel-producer-space-samples@a117eab0fb5d"
+POP_PHRASES = [Recordings(PRODUCER_SPACE, f"{pack}_*/*.wav") for pack in ("shv", "etv")]
+BRIEF_VOICES = {
+    "shouts": [
+        Recordings(PRODUCER_SPACE, "dvs1/*.wav"),
+        Recordings("sfzinstruments/karoryfer.272-merry-orks@a437e2c02014", "samples/*/*.wav"),
+        Recordings("hedgewars-data", "**/voices/[BDHMPS]*/*.ogg"),
+    ],
+    "whispers": [Recordings(PRODUCER_SPACE, "whisper/*.wav")],
+    "phrases": [Recordings(PRODUCER_SPACE, f"{pack}/*.wav") for pack in ("scifi", "sq")],
+}
+# Seven electronic songs. The stems with voices have VOX in their names.
+STEMS = Recordings("ichbinsoftware/everythingisfree@e1d0d5c0422d", "src/*/*_Stem_*.m4a")
 
 # Single notes, which are strung into melodies and chords.
 _SAMPLES = "generative-music/samples-alex-bainter@c74c8e33e23b"
-SUNG_NOTES = [Recordings("sfzinstruments/legato_vocal_tutorial@fac6461ee4c7", "Samples/vowel_transition/*/*")]
+SUNG_NOTES = [Recordings("sfzinstruments/legato_vocal_tutorial@fac6461ee4c7", "Samples/vowel_*/*/*")]
 HUMMED_NOTES = [Recordings(_SAMPLES, "samples/alex-hum-*/*")]
 CHOIR_NOTES = [Recordings(_SAMPLES, "samples/sso-chorus-*/*")]
 PLAYED_NOTES = [
