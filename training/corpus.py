@@ -20,12 +20,14 @@ from training.melody import SOUND_S
 from training.opinions import sorted_stretches
 
 SOUND_FRAMES = SOUND_S * RATE
-TRACK_S = 60
-LOOP_S = 43
+TRACK_S = 48
+LOOP_S = 36
 CHORDS = ((0, 7, 12, 16), (0, 7, 15), (0, 3, 7), (0, 4, 7, 12), (0, 12), (0, 7))
 
 
 def corpus(work: Path) -> Banks:
+    """Returns every bank, making those that the work folder lacks."""
+
     def step(make: Callable[..., Sounds], *earlier: Banks) -> Banks:
         rng = np.random.default_rng(list(make.__name__.encode()))
         banks = kept_banks(work / "banks" / f"{make.__name__}.npz", make(rng, work, *earlier))
@@ -37,38 +39,41 @@ def corpus(work: Path) -> Banks:
 
     banks = step(speech) | step(singing) | step(brief_voices) | step(stems) | step(strung_notes)
     banks |= step(soundfonts)
-    return banks | step(vocoded, banks) | step(effects) | step(music) | step(held_out)
+    return banks | step(vocoded, banks) | step(effects) | step(music) | step(threshold_music)
 
 
 def music(_: Generator, work: Path) -> Sounds:
+    """Yields stretches of game music, sorted by what the labellers find in them."""
     label = Labellers(work)
     for path in (path for soundtrack in sources.MUSIC for path in tracks(work, soundtrack)):
         if len(track := read_mono(path, TRACK_S)) > SOUND_FRAMES:
             yield from sorted_stretches(track, label(track))
 
 
-def held_out(_: Generator, work: Path) -> Sounds:
-    """Loop-long stretches in which neither labeller hears a voice, for the thresholds alone."""
-    label, frames = Labellers(work), LOOP_S * RATE
+def threshold_music(_: Generator, work: Path) -> Sounds:
+    """Yields loop-long stretches in which neither labeller finds a voice, for the thresholds alone."""
+    label = Labellers(work)
     for path in (path for soundtrack in sources.THRESHOLD_MUSIC for path in tracks(work, soundtrack)):
         track = read_mono(path, 2 * LOOP_S + 1)
+        frames = min(len(track), LOOP_S * RATE)
         stretches = track[: len(track) // frames * frames].reshape(-1, frames)
-        yield from (("held_out", stretch) for stretch in stretches if label(stretch).neither_hears)
+        yield from (("threshold_music", stretch) for stretch in stretches if label(stretch).neither_hears)
 
 
 def effects(rng: Generator, work: Path) -> Sounds:
-    """Noises and glides. Without them, whatever is not a tune is taken for quiet speech."""
+    """Yields noises and glides. Without them, whatever is not a tune is taken for quiet speech."""
     label, noises = Labellers(work), []
-    for path in (path for recordings in sources.EFFECTS for path in gathered(work, recordings)):
+    paths = [path for recordings in sources.EFFECTS for path in gathered(work, recordings)]
+    for path in (paths[index] for index in rng.permutation(len(paths))[:500]):
         with suppress(av.FFmpegError, IndexError, ValueError):
             if path.stat().st_size < MIN_TRACK_BYTES and label(np.resize(_trimmed(path), 2 * RATE)).is_clear:
                 noises.append(_trimmed(path))
-    yield from (("noises", _strung(rng, noises)) for _ in range(600))
+    yield from (("noises", _strung(rng, noises)) for _ in range(400))
     yield from (("glides", _strung(rng, [_glide(rng) for _ in range(3)])) for _ in range(250))
 
 
 def speech(rng: Generator, work: Path) -> Sounds:
-    """Files of one folder, so mostly of one speaker, trimmed and joined."""
+    """Yields files of one folder, so mostly of one speaker, trimmed and joined."""
     for recordings, count in sources.SPEECH.items():
         paths = gathered(work, recordings)
         folders = sorted({path.parent for path in paths})
@@ -83,6 +88,7 @@ def speech(rng: Generator, work: Path) -> Sounds:
 
 
 def singing(rng: Generator, work: Path) -> Sounds:
+    """Yields real soloists, choristers and choirs."""
     yield from (("chanters", read_mono(path, 12)) for path in gathered(work, sources.CHANTERS))
     yield from (("soloists", read_mono(path)) for path in gathered(work, sources.SOLOISTS))
     yield from (("other_choirs", read_mono(path)) for path in gathered(work, sources.CHOIRS))
@@ -99,7 +105,7 @@ def singing(rng: Generator, work: Path) -> Sounds:
 
 
 def brief_voices(rng: Generator, work: Path) -> Sounds:
-    """Shouts, whispers and short phrases: up to 150 from each source, each followed by a pause."""
+    """Yields shouts, whispers and short phrases: up to 150 from each source, each followed by a pause."""
     for bank, packs in sources.BRIEF_VOICES.items():
         for paths in (gathered(work, pack) for pack in packs):
             for index in rng.permutation(len(paths))[:150]:
@@ -107,19 +113,19 @@ def brief_voices(rng: Generator, work: Path) -> Sounds:
 
 
 def stems(_: Generator, work: Path) -> Sounds:
-    """The stretches in which a stem sounds: lead and backing voices, and the same songs' synthesisers."""
+    """Yields the stretches in which a stem sounds: lead and backing voices, and the same songs' synthesisers."""
     for path in gathered(work, sources.STEMS):
         if "VOX" in path.name:
             bank, stem = "backing_stems" if "BGVOX" in path.name else "lead_stems", read_mono(path)
         else:
-            bank, stem = "other_stems", read_mono(path, TRACK_S)
+            bank, stem = "other_stems", read_mono(path, TRACK_S / 2)
         stretches = stem[: len(stem) // PIECE_FRAMES * PIECE_FRAMES].reshape(-1, PIECE_FRAMES)
         levels = stretches.std(axis=1)
         yield from ((bank, stretch) for stretch in stretches[levels > 0.3 * levels.max()])
 
 
 def strung_notes(rng: Generator, work: Path) -> Sounds:
-    """Voices and instruments are spliced alike, so that a splice is no sign of either."""
+    """Strings single notes into melodies and chords: voices and instruments alike, so a splice is no sign."""
     for bank, instruments, count, most_lines in (
         ("sung_notes", sources.SUNG_NOTES, 60, 1),
         ("hummed_notes", sources.HUMMED_NOTES, 60, 1),
@@ -134,17 +140,18 @@ def strung_notes(rng: Generator, work: Path) -> Sounds:
 
 
 def soundfonts(rng: Generator, work: Path) -> Sounds:
+    """Yields melodies and chords on General MIDI instruments and choirs."""
     for recordings in sources.SOUNDFONTS:
         for bank, parts in (
-            ("solos", _solos(rng, sampler.SOLOISTS, 150) + _solos(rng, sampler.PLUCKED, 20)),
-            ("pads", _chords(rng, sampler.PADS, 70)),
+            ("solos", _solos(rng, sampler.SOLOISTS, 120) + _solos(rng, sampler.PLUCKED, 20)),
+            ("pads", _chords(rng, sampler.PADS, 60)),
             ("sampled_choirs", _chords(rng, sampler.CHOIRS, 40) + _solos(rng, sampler.CHOIRS, 12)),
         ):
             yield from ((bank, sound) for sound in sampler.render(rng, gathered(work, recordings)[0], parts))
 
 
 def vocoded(rng: Generator, _: Path, banks: Banks) -> Sounds:
-    """Many more throats and a wider compass than the real singers have."""
+    """Yields vocoded songs, long vowels, hums and choirs, from speakers and from every bank of singers."""
 
     def timbres(bank: str, seconds: int, step: int) -> list[singer.Timbre]:
         analysed = (
@@ -152,7 +159,7 @@ def vocoded(rng: Generator, _: Path, banks: Banks) -> Sounds:
         )
         return [timbre for timbre in analysed if timbre.pitch_hz.astype(bool).mean() > 0.3]
 
-    speakers = [speaker for speaker in timbres("speech", 4, 6) if len(speaker.nuclei) >= 4]
+    speakers = [speaker for speaker in timbres("speech", 4, 10) if len(speaker.nuclei) >= 4]
     for index, speaker in enumerate(speakers):
         yield "vocoded_songs", singer.sing(rng, speaker, "words" if index % 2 else "vowels", SOUND_S)
         yield "vocoded_hums", singer.sing(rng, speaker, "hum", SOUND_S)
@@ -168,7 +175,7 @@ def vocoded(rng: Generator, _: Path, banks: Banks) -> Sounds:
     for __ in range(len(singers) // 6):
         members = [singers[number] for number in rng.integers(len(singers), size=rng.integers(3, 6))]
         yield "vocoded_choirs", singer.choir(rng, members, SOUND_S)
-    for timbre in timbres("solos", 2, 3) + timbres("played_notes", 2, 5):
+    for timbre in timbres("solos", 2, 4) + timbres("played_notes", 2, 6):
         yield "vocoded_solos", singer.play(rng, timbre, SOUND_S)
 
 
@@ -191,7 +198,7 @@ def _strung(rng: Generator, notes: list[Samples]) -> Samples:
 
 
 def _glide(rng: Generator) -> Samples:
-    """A synthesiser's tone or hiss, through a filter that sweeps, sliding and wobbling in pitch."""
+    """Makes a synthesiser's tone or hiss, through a filter that sweeps, sliding and wobbling in pitch."""
     times_s = np.arange(round(rng.uniform(0.2, 3) * RATE)) / RATE
     octaves, peak_octaves = (
         np.linspace(rng.normal(0, spread), rng.normal(0, spread), len(times_s))

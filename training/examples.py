@@ -1,4 +1,4 @@
-"""Training examples, mixed afresh each time: music, and on it a voice, an instrument or nothing.
+"""Mixes training examples, afresh each time: music, and on it a voice, an instrument or nothing.
 
 Whatever is laid on the music goes through the same effects, so that only being a voice sets a voice apart.
 """
@@ -20,7 +20,6 @@ from training.banks import Banks
 Choice = TypeVar("Choice")
 
 STEP_FRAMES = 2 * TUNED_HOP_FRAMES
-STEPS = PIECE_FRAMES // STEP_FRAMES
 SPEECH, SUNG, CHOIR, UNSURE = 1, 2, 3, -100
 
 
@@ -35,28 +34,40 @@ class Layer:
     hummed: bool = False
 
 
-SOLO_DB, ENSEMBLE_DB, DECOY_DB = (-10, 4), (-7, 6), (-8, 10)
+SOLO_DB, ENSEMBLE_DB, DECOY_DB = (-10, 3), (-7, 5), (-8, 8)
 # Each with its share.
 VOICES = {
-    Layer("speech", SPEECH, (-16, -3)): 36,
-    Layer("chanters", SUNG, (-12, 2)): 9,
-    Layer("soloists", SUNG, SOLO_DB): 8,
+    Layer("speech", SPEECH, (-17, -5)): 26,
+    Layer("phrases", SPEECH, (-17, -3)): 7,
+    Layer("shouts", SPEECH, (-12, 2)): 7,
+    Layer("whispers", SPEECH, (-12, 0)): 2,
+    Layer("pop", SUNG, SOLO_DB): 12,
+    Layer("lead_stems", SUNG, SOLO_DB): 3,
+    Layer("chanters", SUNG, (-12, 2)): 6,
+    Layer("soloists", SUNG, SOLO_DB): 6,
     Layer("choristers", SUNG, SOLO_DB): 8,
-    Layer("transposed", SUNG, SOLO_DB): 7,
-    Layer("sung_notes", SUNG, SOLO_DB): 1,
-    Layer("vocoded_songs", SUNG, SOLO_DB): 6,
-    Layer("vocoded_hums", SUNG, SOLO_DB): 5,
-    Layer("hummed_notes", SUNG, SOLO_DB): 1,
-    Layer("chanters", SUNG, SOLO_DB, hummed=True): 3,
-    Layer("soloists", SUNG, SOLO_DB, hummed=True): 2,
-    Layer("choristers", SUNG, SOLO_DB, hummed=True): 2,
-    Layer("choir", CHOIR, ENSEMBLE_DB): 9,
+    Layer("transposed", SUNG, SOLO_DB): 3,
+    Layer("sung_notes", SUNG, SOLO_DB): 2,
+    Layer("long_vowels", SUNG, ENSEMBLE_DB): 6,
+    Layer("vocoded_songs", SUNG, SOLO_DB): 2,
+    Layer("vocoded_hums", SUNG, ENSEMBLE_DB): 3,
+    Layer("hummed_notes", SUNG, ENSEMBLE_DB): 2,
+    Layer("chanters", SUNG, ENSEMBLE_DB, hummed=True): 4,
+    Layer("soloists", SUNG, ENSEMBLE_DB, hummed=True): 2,
+    Layer("choristers", SUNG, ENSEMBLE_DB, hummed=True): 3,
+    Layer("pop", SUNG, ENSEMBLE_DB, hummed=True): 3,
+    Layer("choir", CHOIR, ENSEMBLE_DB): 10,
+    Layer("other_choirs", CHOIR, ENSEMBLE_DB): 3,
+    Layer("backing_stems", CHOIR, ENSEMBLE_DB): 3,
     Layer("choristers", CHOIR, ENSEMBLE_DB, most_lines=5): 5,
     Layer("soloists", CHOIR, ENSEMBLE_DB, most_lines=5): 2,
-    Layer("choir_notes", CHOIR, ENSEMBLE_DB): 4,
-    Layer("sampled_choirs", CHOIR, ENSEMBLE_DB): 2,
+    Layer("pop", CHOIR, ENSEMBLE_DB, most_lines=5): 3,
+    Layer("long_vowels", CHOIR, ENSEMBLE_DB, most_lines=5): 3,
+    Layer("sung_notes", CHOIR, ENSEMBLE_DB, most_lines=5): 1,
+    Layer("choir_notes", CHOIR, ENSEMBLE_DB): 5,
+    Layer("sampled_choirs", CHOIR, ENSEMBLE_DB): 4,
     Layer("vocoded_choirs", CHOIR, ENSEMBLE_DB): 3,
-    Layer("songs", SUNG, (0, 20)): 3,
+    Layer("songs", SUNG, (0, 20)): 2,
 }
 DECOYS = {
     Layer("solos", NO_VOICE, DECOY_DB): 20,
@@ -64,15 +75,17 @@ DECOYS = {
     Layer("solos", NO_VOICE, DECOY_DB, hummed=True): 4,
     Layer("played_notes", NO_VOICE, DECOY_DB): 16,
     Layer("vocoded_solos", NO_VOICE, DECOY_DB): 8,
-    Layer("pads", NO_VOICE, DECOY_DB): 8,
+    Layer("pads", NO_VOICE, DECOY_DB): 10,
+    Layer("other_stems", NO_VOICE, DECOY_DB): 8,
     Layer("noises", NO_VOICE, (-14, 6)): 20,
     Layer("glides", NO_VOICE, (-14, 4)): 10,
     Layer("music", NO_VOICE, (-10, 3)): 15,
-    Layer("confusing", NO_VOICE, DECOY_DB): 25,
+    Layer("confusing", NO_VOICE, DECOY_DB): 15,
 }
-BEDS = {"music": 75, "confusing": 20, "solos": 3, "pads": 2}
+BEDS = {"music": 75, "confusing": 12, "solos": 3, "pads": 2}
 ALONE_SHARE = 0.05
 BARE_SHARE = 0.4
+GATED_SHARE = 0.3
 # Effects cost more than mixing, so each treated sound stays in a pool and meets about this many others.
 USES = 3
 POOL = 300
@@ -80,20 +93,24 @@ POOL = 300
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
+    """A sound that is ready to lay on music, and the steps in which it sounds."""
+
     layer: Layer
     sound: Samples
     sounding: np.ndarray
 
 
 class Examples:
-    def __init__(self, banks: Banks) -> None:
-        self.rng, self.banks = np.random.default_rng(0), banks
+    """An endless, seeded supply of examples that are `frames` long."""
+
+    def __init__(self, banks: Banks, frames: int = PIECE_FRAMES) -> None:
+        self.rng, self.banks, self.frames = np.random.default_rng(frames), banks, frames
         self.beds: deque[Samples] = deque(maxlen=POOL)
         self.voices: deque[Overlay] = deque(maxlen=POOL)
         self.decoys: deque[Overlay] = deque(maxlen=POOL)
 
     def pair(self) -> list[tuple[Samples, np.ndarray]]:
-        """The same music with a voice and without: for each, a levelled piece and a label for each step."""
+        """Returns the same music with a voice and without, each as a levelled piece and its steps' labels."""
         rng = self.rng
         if len(self.beds) < POOL or rng.random() < 1 / USES:
             self.voices.append(self._overlay(self._drawn(VOICES)))
@@ -108,7 +125,7 @@ class Examples:
         drive = np.float32(rng.uniform(3, 8) if rng.random() < 0.1 else 0.1)
         return [
             (levelled(np.tanh(levelled(mix) * drive)), truth)
-            for mix, truth in ((with_voice, labels), (without, np.full(STEPS, NO_VOICE)))
+            for mix, truth in ((with_voice, labels), (without, np.full_like(labels, NO_VOICE)))
         ]
 
     def _drawn(self, shares: Mapping[Choice, int]) -> Choice:
@@ -126,7 +143,7 @@ class Examples:
         lines = self.rng.integers(min(2, layer.most_lines), layer.most_lines + 1)
         whole = np.sum([levelled(self._excerpt(layer.bank, 0.14)) for _ in range(lines)], axis=0)
         dry = self._gated(whole if layer.label == SPEECH else self._detached(whole))
-        power = np.square(dry).reshape(STEPS, -1).mean(axis=1)
+        power = np.square(dry).reshape(-1, STEP_FRAMES).mean(axis=1)
         reverberant = self.rng.random() < (0.85 if layer.label == CHOIR else 0.55)
         wet = self._coloured(self._doubled(dry), reverberant, layer.hummed)
         return Overlay(layer, wet, ndimage.maximum_filter1d(power > 0.02 * power.max(), 7))
@@ -134,28 +151,29 @@ class Examples:
     def _excerpt(self, bank: str, most_speed_change: float) -> Samples:
         sound = self.banks[bank][self.rng.integers(len(self.banks[bank]))]
         speed = round(float(np.exp(self.rng.uniform(-most_speed_change, most_speed_change))), 2)
-        needed = int(PIECE_FRAMES * speed) + 8
+        needed = int(self.frames * speed) + 8
         first = self.rng.integers(max(1, len(sound) - needed))
         cut = np.resize(sound[first : first + needed], needed).astype(np.float32)
-        return np.asarray(soxr.resample(cut, round(RATE * speed), RATE)[:PIECE_FRAMES])
+        return np.asarray(soxr.resample(cut, round(RATE * speed), RATE)[: self.frames])
 
     def _detached(self, sound: Samples) -> Samples:
-        """Sometimes it is broken into short notes."""
+        """Sometimes breaks the sound into short notes."""
         if self.rng.random() > 0.15:
             return sound
         beats = np.arange(len(sound), dtype=np.float32) * (self.rng.uniform(8, 20) / RATE)
         return np.asarray(sound * np.clip(3 * (np.sin(beats) + self.rng.uniform(0.1, 0.9)), 0, 1))
 
     def _gated(self, sound: Samples) -> Samples:
-        """Sometimes it starts late or ends early."""
-        if self.rng.random() < 0.7:
+        """Sometimes keeps only a stretch of the sound, down to half a second, in which it is not silent."""
+        if self.rng.random() > GATED_SHARE:
             return sound
-        kept = int(self.rng.uniform(0.8 * RATE, len(sound)))
+        kept = int(np.exp(self.rng.uniform(np.log(RATE / 2), np.log(len(sound)))))
         since = np.arange(len(sound), dtype=np.float32) - int(self.rng.integers(len(sound) - kept))
-        return np.asarray(sound * np.clip(np.minimum(since, kept - since) / (0.05 * RATE), 0, 1))
+        gate = np.clip(np.minimum(since, kept - since) / (self.rng.uniform(0.01, 0.1) * RATE), 0, 1)
+        return np.asarray(sound * gate) if np.abs(sound * gate).max() > 0.3 * np.abs(sound).max() else sound
 
     def _doubled(self, sound: Samples) -> Samples:
-        """Now and then a chorus effect or an echo."""
+        """Sometimes adds a chorus effect or an echo."""
         if self.rng.random() > 0.15:
             return sound
         frames = np.arange(len(sound))
@@ -166,7 +184,7 @@ class Examples:
         )
 
     def _coloured(self, sound: Samples, reverberant: bool, hummed: bool = False) -> Samples:
-        """A random equaliser, sometimes a band limit, and a room."""
+        """Applies a random equaliser, sometimes a band limit, and a room."""
         rng, size = self.rng, len(sound) + 2 * RATE
         hertz = fft.rfftfreq(size, 1 / RATE).astype(np.float32)
         gains = 10 ** (rng.normal(0, 3.5, 8) / 20)
@@ -186,6 +204,6 @@ class Examples:
 
 
 def _step_powers(sound: Samples) -> Samples:
-    """Leaves out some of the bass, as loudness does."""
-    tilted = (sound - 0.5 * np.roll(sound, 1)).reshape(STEPS, -1)
+    """Returns the power in each step, leaving out some of the bass as loudness does."""
+    tilted = (sound - 0.5 * np.roll(sound, 1)).reshape(-1, STEP_FRAMES)
     return np.asarray(np.vecdot(tilted, tilted))

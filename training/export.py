@@ -16,15 +16,19 @@ from training.network import Frozen, TunedEncoder, TunedLinear
 
 
 class Probabilities(nn.Module):  # type: ignore[misc]
+    """The network as it is exported: it takes Whisper's weights as inputs, and gives probabilities."""
+
     def __init__(self, network: TunedEncoder, names: list[str]) -> None:
         super().__init__()
         self.network, self.names = network, names
 
     def forward(self, mel: Tensor, *weights: Tensor) -> Tensor:
+        """Returns the probability of each class at each step."""
         return self.network(mel, dict(zip(self.names, weights, strict=True))).softmax(-1)
 
 
 def export(network: TunedEncoder, frozen: Frozen, path: Path) -> None:
+    """Writes the network to `path`. It cannot be trained further in memory."""
     for module in network.modules():
         if isinstance(module, TunedLinear):
             module.fold()
@@ -43,6 +47,17 @@ def export(network: TunedEncoder, frozen: Frozen, path: Path) -> None:
     _halve_matrices(model.graph)
     _name_weights(model.graph, frozen)
     path.write_bytes(model.SerializeToString())
+
+
+def learnt_parameters(path: Path) -> dict[str, Tensor]:
+    """Reads an exported network's own parameters, by their names in `TunedEncoder`."""
+    return {
+        tensor.name.removeprefix("network.").removesuffix(".half"): torch.tensor(
+            numpy_helper.to_array(tensor)
+        )
+        for tensor in onnx.load(path, load_external_data=False).graph.initializer
+        if tensor.name.startswith("network.")
+    }
 
 
 def _halve_matrices(graph: onnx.GraphProto) -> None:

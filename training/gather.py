@@ -29,7 +29,7 @@ KEPT_ENDINGS = (
     ".tflite",
     "/copyright",
 )
-MIN_TRACK_BYTES = 400_000
+MIN_TRACK_BYTES = 300_000
 
 NamedBytes = Iterator[tuple[str, bytes]]
 

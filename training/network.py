@@ -19,7 +19,7 @@ Frozen = Mapping[str, Tensor]
 
 
 class TunedLinear(nn.Module):  # type: ignore[misc]
-    """Frozen matrices, stacked, plus `up @ down`.
+    """A linear layer made of Whisper's frozen matrices, stacked, plus a learnt `up @ down`.
 
     Whisper's states have large constant and lopsided parts, which stall plain low-rank tuning. So `down`
     is learnt on centred, whitened inputs, as measured on the first batch.
@@ -28,6 +28,7 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
     def __init__(self, frozen: Frozen, *names: str) -> None:
         super().__init__()
         self.names, self.measured, self.folded = names, False, False
+        self.resumed = False
         weight, self.bias = (
             self._stacked(frozen),
             torch.cat([frozen.get(f"{name}.bias", torch.zeros(WIDTH)) for name in names]),
@@ -38,6 +39,7 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
         self.shift = nn.Parameter(torch.zeros(len(weight)))
 
     def forward(self, states: Tensor, frozen: Frozen) -> Tensor:
+        """Applies the layer: in bfloat16 while it is trained, and in floats once it is folded."""
         if self.folded:
             return functional.linear(states, self._stacked(frozen) + self.up @ self.down, self.shift)
         rows = states.flatten(0, 1).bfloat16()
@@ -65,9 +67,15 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
         variances, directions = torch.linalg.eigh(rows.T.cov())
         self.whitener = directions * (variances + WHITENING_FLOOR * variances.mean()).rsqrt() @ directions.T
         self.spread = float((rows @ self.rough_weight.float().T).std(0).median())
+        if self.resumed:
+            down, up, shift = self.down.data, self.up.data, self.shift.data
+            self.shift.data = (shift - self.bias + up @ (down @ self.mean)) / self.spread
+            self.down.data, self.up.data = down @ self.whitener.inverse(), up / self.spread
 
 
 class TunedLayer(nn.Module):  # type: ignore[misc]
+    """One of the encoder's four transformer layers."""
+
     def __init__(self, frozen: Frozen, name: str) -> None:
         super().__init__()
         self.name = name
@@ -77,6 +85,7 @@ class TunedLayer(nn.Module):  # type: ignore[misc]
         )
 
     def forward(self, states: Tensor, frozen: Frozen) -> Tensor:
+        """Applies attention and then the feed-forward part."""
         projected = self.attend(self._norm(states, frozen, "self_attn"), frozen)
         heads = projected.reshape(states.shape[0], -1, 3, HEADS, WIDTH // HEADS)
         query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
@@ -91,7 +100,7 @@ class TunedLayer(nn.Module):  # type: ignore[misc]
 
 
 class TunedEncoder(nn.Module):  # type: ignore[misc]
-    """Whisper's weights are handed to each call, so that an export need not hold them."""
+    """The whole network. Whisper's weights are handed to each call, so that an export need not hold them."""
 
     def __init__(self, frozen: Frozen) -> None:
         super().__init__()
@@ -100,14 +109,26 @@ class TunedEncoder(nn.Module):  # type: ignore[misc]
         self.blocks = nn.ModuleList(_block(HEAD_WIDTH, 3, reach) for reach in (1, 3, 9))
         self.head = _block(CLASSES, 1, 0)
 
-    def forward(self, mel: Tensor, frozen: Frozen) -> Tensor:
-        """From (batch, bands, steps) to logits of shape (batch, half as many steps, classes)."""
+    def resume(self, learnt: Mapping[str, Tensor]) -> None:
+        """Starts from the parameters of an exported network."""
+        self.load_state_dict({**self.state_dict(), **learnt})
+        for module in self.modules():
+            if isinstance(module, TunedLinear):
+                module.resumed = True
+
+    def forward(self, mel: Tensor, frozen: Frozen, first: int = 0) -> Tensor:
+        """Maps (batch, bands, steps) to logits of shape (batch, half as many steps, classes).
+
+        `first` is the position that the first output step has in a whole piece.
+        """
         states = mel
         for stride in (1, 2):
             weight, bias = (frozen[f"encoder.conv{stride}.{part}"] for part in ("weight", "bias"))
             states = functional.gelu(functional.conv1d(states, weight, bias, stride, padding=1))
         states = states.transpose(1, 2).contiguous()
-        states = states + frozen["encoder.embed_positions.weight"][: states.shape[1]].to(states.dtype)
+        states = states + frozen["encoder.embed_positions.weight"][first : first + states.shape[1]].to(
+            states.dtype
+        )
         for layer in self.layers:
             states = layer(states, frozen)
         states = self.narrow(functional.layer_norm(states, (WIDTH,)).transpose(1, 2))

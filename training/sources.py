@@ -40,11 +40,12 @@ EFFECTS = [
         "supertux-data", "ufoai-sound",
     )
 ]  # fmt: skip
-# Not trained on. The last two were generated, by Suno and ElevenLabs Music, and by ACE-Step 1.5.
+# Not trained on. The last three were generated: by MiniMax Music, and twice by ElevenLabs Music.
 THRESHOLD_MUSIC = [
     *soundtracks("flare-game", "hyperrogue-music", "warzone2100-music"),
-    Recordings("marceld23/BlocksBeyondTheStars@214330524491", "client/Music/*.mp3"),
-    Recordings("cchpucky1984/escape-the-sea@ac72bc49de82", "docs/audio/*.mp3"),
+    Recordings("Crosery/agent-pocket@7e6106245353", "public/assets/audio/bgm/*.mp3"),
+    Recordings("diegofer25/neon-siege@6cff1c8cd0ce", "client/assets/audio/music/*.mp3"),
+    Recordings("mducharme/hyperwheel@aa84d7dcbd54", "public/music/*/spin-[12].mp3"),
 ]
 
 # With how many utterances to draw from each.

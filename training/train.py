@@ -1,6 +1,7 @@
 """Tunes Whisper's encoder to tell voices from music."""
 
 import time
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -10,24 +11,30 @@ from torch.nn import functional
 from checks.voice.convert import read_weights
 from checks.voice.detectors import NO_VOICE, tuned_mel
 from checks.voice.models import published_folder
-from training.examples import UNSURE, Examples
+from checks.voice.pieces import PIECE_FRAMES
+from training.banks import Banks
+from training.examples import STEP_FRAMES, UNSURE, Examples
 from training.network import Frozen, TunedEncoder
 
 STEPS = 2600
-PAIRS = 8
+# The audio in one step, with a voice and again without.
+BATCH_FRAMES = 8 * PIECE_FRAMES
 WHITENING_PAIRS = 48
+# Half-length pieces show twice as many voices for the same work. The last steps are on whole ones.
+HALF_LENGTH_SHARE = 0.8
 LEARNING_RATE = 3e-4
-HEAD_LEARNING_RATE = 3e-3
+HEAD_LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 40
 
 
 def whisper_weights() -> Frozen:
+    """Loads the published weights of Whisper tiny's encoder."""
     weights = read_weights(published_folder())
     return {name: torch.tensor(array) for name, array in weights.items() if name.startswith("encoder.")}
 
 
 def loss_of(logits: Tensor, labels: Tensor) -> Tensor:
-    """Mostly voice or none, and a little of which kind."""
+    """Returns the loss: mostly for voice or none, and a little for which kind."""
     known = labels != UNSURE
     voice = logits[..., 1:].logsumexp(-1) - logits[..., NO_VOICE]
     either = functional.binary_cross_entropy_with_logits(voice[known], (labels[known] != NO_VOICE).float())
@@ -35,19 +42,27 @@ def loss_of(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def train(
-    examples: Examples, frozen: Frozen, steps: int, whitening_pairs: int = WHITENING_PAIRS
+    banks: Banks,
+    frozen: Frozen,
+    steps: int,
+    learnt: Mapping[str, Tensor] | None = None,
+    whitening_pairs: int = WHITENING_PAIRS,
 ) -> TunedEncoder:
+    """Trains a network: from `learnt`, the parameters of an earlier one, or else from Whisper's alone."""
     torch.manual_seed(0)
-    network = TunedEncoder(frozen)
+    network, whole, half = TunedEncoder(frozen), Examples(banks), Examples(banks, PIECE_FRAMES // 2)
+    if learnt:
+        network.resume(learnt)
 
-    def heard(pairs: int) -> tuple[Tensor, Tensor]:
+    def answers(examples: Examples, pairs: int) -> tuple[Tensor, Tensor]:
         pieces, labels = zip(*(drawn for _ in range(pairs) for drawn in examples.pair()), strict=True)
+        mels = torch.tensor(np.stack([tuned_mel(piece) for piece in pieces]))
+        first = int(examples.rng.integers((PIECE_FRAMES - examples.frames) // STEP_FRAMES + 1))
         with torch.autocast("cpu", torch.bfloat16):
-            logits = network(torch.tensor(np.stack([tuned_mel(piece) for piece in pieces])), frozen)
-        return logits, torch.tensor(np.stack(labels))
+            return network(mels, frozen, first), torch.tensor(np.stack(labels))
 
     with torch.no_grad():
-        heard(whitening_pairs)
+        answers(whole, whitening_pairs)
     others = [parameter for name, parameter in network.named_parameters() if not name.startswith("layers.")]
     groups = [
         {"params": network.layers.parameters(), "lr": LEARNING_RATE, "weight_decay": 0},
@@ -59,16 +74,17 @@ def train(
     )
     losses = []
     for step in range(1, steps + 1):
-        loss = loss_of(*heard(PAIRS))
+        examples = half if step < HALF_LENGTH_SHARE * steps else whole
+        loss = loss_of(*answers(examples, BATCH_FRAMES // examples.frames))
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
-        if step % 250 == 0 or step == steps:
+        if step % 100 == 0 or step == steps:
             print(
-                f"step {step}: loss {np.mean(losses[-250:]):.3f}, {time.process_time():.0f} CPU s", flush=True
+                f"step {step}: loss {np.mean(losses[-100:]):.3f}, {time.process_time():.0f} CPU s", flush=True
             )
     network.eval()
     return network

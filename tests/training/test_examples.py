@@ -7,7 +7,7 @@ from checks.voice.detectors import NO_VOICE
 from checks.voice.pieces import PIECE_FRAMES, PIECE_RMS, RATE
 from tests.training.tones import VOICE_HZ, tone_banks
 from training.banks import kept_banks
-from training.examples import STEPS, Examples
+from training.examples import STEP_FRAMES, Examples
 from training.opinions import STRETCH_S, Opinions, sorted_stretches
 
 CLEAR, FOOLED, SUNG, DOUBTFUL = (0.1, 0.0), (0.95, 0.0), (0.95, 0.3), (0.7, 0.05)
@@ -36,7 +36,7 @@ def test_banks_are_made_once_and_hold_no_silence(tmp_path):
 
 def test_a_voice_is_labelled_where_it_sounds_and_its_twin_holds_none():
     def voice_powers(piece):
-        steps = piece.reshape(STEPS, -1)
+        steps = piece.reshape(-1, STEP_FRAMES)
         spectra = np.abs(np.fft.rfft(steps * np.hanning(steps.shape[1]))) ** 2
         return spectra[:, abs(np.fft.rfftfreq(steps.shape[1], 1 / RATE) / VOICE_HZ - 1) < 0.2].sum(axis=1)
 
