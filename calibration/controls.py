@@ -1,6 +1,6 @@
 """Loads the known voices of the control test, and mixes them into music at a stated level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from checks.voice.pieces import PIECE_S, RATE, levelled
 from support.errors import AudioError, LoopkilnError
 
 CLIPS = Path(__file__).with_name("clips")
+BRIEF_S = 1
 ROOM_S = 1.2
 ROOM_DB = -4.0
 FAR_SIDE_DB = -6.0
@@ -34,11 +35,11 @@ class Control:
 
 @cache
 def shipped_controls() -> tuple[Control, ...]:
-    """Loads the controls that come with loopkiln."""
-    return tuple(
-        Control("speech", name, placing, decode(CLIPS / f"{name}.flac").clip)
-        for name, placing in SHIPPED.items()
-    )
+    """Loads the controls that come with loopkiln: three speakers, and the loudest second of one."""
+    speech = [
+        Control("speech", name, at, decode(CLIPS / f"{name}.flac").clip) for name, at in SHIPPED.items()
+    ]
+    return (*speech, replace(speech[1], kind="brief", voice=loudest(speech[1].voice, BRIEF_S)))
 
 
 def speech_clip() -> Clip:
@@ -52,12 +53,16 @@ def own_controls(path: Path) -> list[Control]:
         clip = decode(path).clip
     except AudioError as error:
         raise LoopkilnError(f"{path}: {error}") from error
-    mono = levelled(soxr.resample(clip.mono(), clip.rate, RATE))
-    frames = min(len(mono), round(PIECE_S * RATE))
-    energy = np.concatenate([[0], np.cumsum(np.square(mono), dtype=np.float64)])
-    first = int((energy[frames:] - energy[:-frames]).argmax())
-    voice = Clip(mono[None, first : first + frames], RATE)
+    voice = loudest(Clip(levelled(soxr.resample(clip.mono(), clip.rate, RATE))[None], RATE), PIECE_S)
     return [Control("own", path.name, "dry", voice), Control("own", path.name, "wide", voice)]
+
+
+def loudest(voice: Clip, seconds: float) -> Clip:
+    """Returns the loudest `seconds` of a mono recording, or all of a shorter one."""
+    frames = min(voice.frames, round(seconds * voice.rate))
+    energy = np.concatenate([[0], np.cumsum(np.square(voice.samples[0]), dtype=np.float64)])
+    first = int((energy[frames:] - energy[:-frames]).argmax())
+    return Clip(voice.samples[:, first : first + frames], voice.rate)
 
 
 def mix_voice(music: Clip, voice: Clip, at_s: float, level_lu: float = 0, placing: Placing = "dry") -> Clip:

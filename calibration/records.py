@@ -5,7 +5,7 @@ from typing import Literal
 
 from checks.voice.version import Detector
 
-VoiceKind = Literal["speech", "own"]
+VoiceKind = Literal["speech", "brief", "own"]
 Placing = Literal["dry", "wide"]
 # One detector, or the check as a whole.
 Judge = Detector | Literal["together"]

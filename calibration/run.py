@@ -57,7 +57,7 @@ def _clear_middles(loop: Clip, middles: list[int], share_s: float, flagged_s: li
 
 def _try_control(loop: Clip, middle: int, share_s: float, unmixed: Check, control: Control) -> ControlResult:
     music = piece_at(loop, middle)
-    voice = voice_track(music, control.voice, 0, control.placing)
+    voice = voice_track(music, control.voice, (PIECE_S - control.voice.seconds) / 2, control.placing)
 
     @cache
     def mixed(level_lu: int) -> list[Samples]:
@@ -66,12 +66,11 @@ def _try_control(loop: Clip, middle: int, share_s: float, unmixed: Check, contro
     def quietest_lu(detector: Detector) -> int | None:
         def catches(level_lu: int) -> bool:
             found, usual = trace_piece(mixed(level_lu), share_s, detector), unmixed.details["usual_log_odds"]
-            trace = Trace(detector, 0, share_s / STEPS_PER_PIECE, found, usual[detector])
-            return bool(trace.scores.max() > LIMIT)
+            return Trace(detector, 0, share_s / STEPS_PER_PIECE, found, usual[detector]).score > LIMIT
 
         return min(takewhile(catches, LEVELS_LU), default=None)
 
     quietest: dict[Judge, int | None] = {detector: quietest_lu(detector) for detector in DETECTORS}
     quietest["together"] = min((level for level in quietest.values() if level is not None), default=None)
-    at_s = round((middle / loop.rate - PIECE_S / 2) % loop.seconds, 2)
+    at_s = round((middle / loop.rate - control.voice.seconds / 2) % loop.seconds, 2)
     return ControlResult(control.kind, control.name, control.placing, at_s, quietest)

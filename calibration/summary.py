@@ -16,7 +16,11 @@ REAL_SINGING = (
     "solo singing in 70 of 72 mixes, choirs in 21 of 36 and humming in 11 of 24."
 )
 
-KIND_NAMES: dict[VoiceKind, str] = {"speech": "speech", "own": "own recordings"}
+KIND_NAMES: dict[VoiceKind, str] = {
+    "speech": "speech",
+    "brief": "one second of speech",
+    "own": "own recordings",
+}
 JUDGE_NAMES: dict[Judge, str] = {"silero": "Silero", "whisper": "Whisper", "together": "together"}
 TABLE_HEADS = ("Track", "Control", *JUDGE_NAMES.values())
 
@@ -79,7 +83,7 @@ def voice_statement(results: Results) -> str:
 
 def _kind_sentence(results: Results, kind: VoiceKind) -> str:
     """Says down to which level the kind was caught in every loop, and how it fared one level lower."""
-    subject = "The maker's own set of voice recordings" if kind == "own" else "Speech"
+    subject = "The maker's own set of voice recordings" if kind == "own" else KIND_NAMES[kind].capitalize()
     counts = {level: loops_caught(results, kind, level) for level in LEVELS_LU}
     first = min((level for level, (caught, tried) in counts.items() if caught == tried), default=LEVELS_LU[0])
     if not counts[first][0]:

@@ -8,22 +8,28 @@ import numpy as np
 
 from audio.clip import Clip, Samples
 from checks.voice.pieces import RATE
-from checks.voice.scoring import trace_loop
-from checks.voice.version import SETTINGS, TUNING, Detector
+from checks.voice.scoring import SPANS_S, trace_loop
+from checks.voice.version import SETTINGS, TUNING, Detector, Span
 from support.files import sha256_of
 
-# Of the instrumental stretches, the share that each detector may flag.
-FALSE_ALARMS: dict[Detector, float] = {"silero": 0, "whisper": 0.012}
+# Of the instrumental stretches, the share that each detector may flag over each span.
+FALSE_ALARMS: dict[Detector, float] = {"silero": 0, "whisper": 0.008}
+# Silero catches little that Whisper misses, so it is kept well clear of any music.
+MARGINS: dict[Detector, float] = {"silero": 0.7, "whisper": 0}
 
 
-def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, float]:
-    traces = [trace_loop(Clip(mono[None].astype(np.float32), RATE)) for mono in instrumentals]
-    peaks = {name: [float(trace[name].evidence.max()) for trace in traces] for name in FALSE_ALARMS}
-    return {
-        name: math.ceil(10 * np.quantile(peaks[name], 1 - share)) / 10 for name, share in FALSE_ALARMS.items()
-    }
+def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, dict[Span, float]]:
+    """Returns the lowest thresholds, in tenths, that flag no more than `FALSE_ALARMS` of the stretches."""
+    loops = [trace_loop(Clip(mono[None].astype(np.float32), RATE)) for mono in instrumentals]
+
+    def threshold(detector: Detector, span: Span) -> float:
+        peaks = [traces[detector].evidence(span).max() for traces in loops]
+        return math.ceil(10 * (np.quantile(peaks, 1 - FALSE_ALARMS[detector]) + MARGINS[detector])) / 10
+
+    return {detector: {span: threshold(detector, span) for span in SPANS_S} for detector in FALSE_ALARMS}
 
 
 def write_settings(instrumentals: Iterable[Samples]) -> None:
+    """Writes the tuning's hash and its thresholds beside it."""
     settings = {"sha256": sha256_of(TUNING), "thresholds": thresholds(instrumentals)}
     SETTINGS.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8", newline="\n")

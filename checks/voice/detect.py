@@ -7,7 +7,7 @@ from checks.envelope import runs
 from checks.verdict import Check, judged, times_in_words
 from checks.voice.detectors import whisper_figures
 from checks.voice.pieces import mixdowns, piece_at
-from checks.voice.scoring import LIMIT, SPAN_S, trace_loop
+from checks.voice.scoring import LIMIT, SPANS_S, trace_loop
 
 NEAR_LIMIT = 0.15
 SILERO_SPEECH = 0.5
@@ -17,10 +17,18 @@ TICKS_PER_S = 10
 def check_voice(loop: Clip) -> Check:
     """Fails a loop that holds a voice. `times_s` says where, as [start, end] pairs split at the wrap."""
     traces = trace_loop(loop)
-    silero, scores = traces["silero"], np.max([trace.scores for trace in traces.values()], axis=0)
-    starts_s = silero.first_s + np.arange(len(scores)) * silero.step_s
-    score, most_suspect_s = float(scores.max()), float(starts_s[scores.argmax()] + SPAN_S / 2) % loop.seconds
-    times_s = _suspected_times(starts_s[scores > LIMIT], loop.seconds)
+    silero, suspected = traces["silero"], np.zeros(max(1, round(loop.seconds * TICKS_PER_S)), bool)
+    peaks = []
+    for span, span_s in SPANS_S.items():
+        scores = np.max([trace.scores(span) for trace in traces.values()], axis=0)
+        starts_s = silero.first_s + np.arange(len(scores)) * silero.step_s
+        peaks.append((float(scores.max()), float(starts_s[scores.argmax()] + span_s / 2) % loop.seconds))
+        firsts = np.rint(starts_s[scores > LIMIT] % loop.seconds * TICKS_PER_S).astype(int)
+        suspected[(firsts[:, None] + np.arange(round(span_s * TICKS_PER_S))) % len(suspected)] = True
+    score, most_suspect_s = max(peaks)
+    edges_s = np.column_stack(runs(suspected)) / TICKS_PER_S
+    times_s = [[float(start), min(float(end), round(loop.seconds, 2))] for start, end in edges_s]
+    once_round = silero.probabilities[: round(loop.seconds / silero.step_s)]
     # Unchanged Whisper has no vote, so it is given only the most suspect moment.
     most_suspect = mixdowns(piece_at(loop, round(most_suspect_s * loop.rate)))
     confidences, no_speech = zip(*map(whisper_figures, most_suspect), strict=True)
@@ -33,17 +41,9 @@ def check_voice(loop: Clip) -> Check:
         times_s=times_s,
         most_suspect_s=round(most_suspect_s, 2),
         near_limit=abs(score - LIMIT) < NEAR_LIMIT,
-        scores={name: round(float(trace.scores.max()), 4) for name, trace in traces.items()},
+        scores={name: round(trace.score, 4) for name, trace in traces.items()},
         usual_log_odds={name: round(trace.usual, 4) for name, trace in traces.items()},
-        silero_share=round(float(np.mean(silero.probabilities[: len(scores)] > SILERO_SPEECH)), 4),
+        silero_share=round(float(np.mean(once_round > SILERO_SPEECH)), 4),
         whisper_language_confidence=round(max(confidences), 4),
         whisper_no_speech_prob=round(min(no_speech), 4),
     )
-
-
-def _suspected_times(starts_s: np.ndarray, seconds: float) -> list[list[float]]:
-    suspected = np.zeros(max(1, round(seconds * TICKS_PER_S)), bool)
-    ticks = np.rint(starts_s % seconds * TICKS_PER_S)[:, None] + np.arange(SPAN_S * TICKS_PER_S)
-    suspected[ticks.astype(int) % len(suspected)] = True
-    edges = np.column_stack(runs(suspected)) / TICKS_PER_S
-    return [[float(start), min(float(end), round(seconds, 2))] for start, end in edges]

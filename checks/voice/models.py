@@ -73,13 +73,19 @@ def _download(path: Path, on_progress: Callable[[str, int, int], None] | None) -
     from huggingface_hub.utils.tqdm import tqdm
 
     class Reporter(tqdm):
+        """A silent bar. The hub may make two for a file, of bytes received and written: the further counts."""
+
+        furthest = 0
+
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings | {"disable": True})  # type: ignore[no-untyped-call]
+            self.size = self.total or 0
 
         def update(self, n: float | None = 1) -> None:
             self.n += n
-            if on_progress:
-                on_progress(f"Whisper tiny ({path.name})", self.n, max(self.total or 0, self.n))
+            Reporter.furthest = max(Reporter.furthest, min(self.n, self.size))
+            if on_progress and self.size:
+                on_progress(f"Whisper tiny ({path.name})", Reporter.furthest, self.size)
 
     source: dict[str, Any] = {"revision": REVISION, "endpoint": os.environ.get("HF_ENDPOINT"), "token": False}
     try:

@@ -8,10 +8,11 @@ import numpy as np
 from audio.clip import Clip, Samples
 from checks.voice.detectors import ask_silero, ask_whisper
 from checks.voice.pieces import PIECE_S, mixdowns, piece_at, piece_middles
-from checks.voice.version import THRESHOLDS, Detector
+from checks.voice.version import THRESHOLDS, Detector, Span
 
 LIMIT = 0.5
-SPAN_S = 1.5
+# A long span finds a quiet voice that lasts. A short one finds a shout, which the long one averages away.
+SPANS_S: dict[Span, float] = {"long": 1.5, "short": 0.5}
 # A flute or a pad lifts a detector all through a loop, so its usual level counts against a peak. It counts
 # only up to even odds, or a voice that never stops would hide itself.
 USUAL_PERCENTILE = 75
@@ -34,19 +35,23 @@ class Trace:
     probabilities: Samples
     usual: float
 
-    @property
-    def evidence(self) -> Samples:
-        """The log-odds of a voice in the `SPAN_S` that begins at each step, against the usual level."""
-        return _span_log_odds(self.probabilities, self.step_s) - np.float32(USUAL_SHARE * min(self.usual, 0))
+    def evidence(self, span: Span) -> Samples:
+        """Returns the log-odds of a voice in the span that begins at each step, against the usual level."""
+        lift = np.float32(-USUAL_SHARE * min(self.usual, 0))
+        return _span_log_odds(self.probabilities, self.step_s, span) + lift
+
+    def scores(self, span: Span) -> Samples:
+        """Returns the evidence on a scale from 0 to 1, on which the threshold is at `LIMIT`."""
+        return np.asarray(1 / (1 + np.exp(THRESHOLDS[self.detector][span] - self.evidence(span))))
 
     @property
-    def scores(self) -> Samples:
-        """The evidence on a scale from 0 to 1, on which the detector's threshold is at `LIMIT`."""
-        return np.asarray(1 / (1 + np.exp(THRESHOLDS[self.detector] - self.evidence)))
+    def score(self) -> float:
+        """The highest score over any span."""
+        return max(float(self.scores(span).max()) for span in SPANS_S)
 
 
 def trace_loop(loop: Clip) -> dict[Detector, Trace]:
-    """Runs each detector once round the loop. A trace goes on across the wrap, for its last span."""
+    """Runs each detector once round the loop. A trace goes on across the wrap, for its last long span."""
     middles = piece_middles(loop)
     share_s = loop.seconds / len(middles)
     first_s, step_s = middles[0] / loop.rate - share_s / 2, share_s / STEPS_PER_PIECE
@@ -54,8 +59,8 @@ def trace_loop(loop: Clip) -> dict[Detector, Trace]:
 
     def trace(detector: Detector) -> Trace:
         once = np.concatenate([trace_piece(monos, share_s, detector) for monos in pieces])
-        probabilities = np.pad(once, (0, _span_steps(step_s) - 1), "wrap")
-        usual = np.percentile(_span_log_odds(probabilities, step_s), USUAL_PERCENTILE)
+        probabilities = np.pad(once, (0, _span_steps(step_s, "long") - 1), "wrap")
+        usual = np.percentile(_span_log_odds(probabilities, step_s, "long"), USUAL_PERCENTILE)
         return Trace(detector, first_s, step_s, probabilities, float(usual))
 
     return {detector: trace(detector) for detector in DETECTORS}
@@ -72,11 +77,11 @@ def _middles(steps: int) -> np.ndarray:
     return (np.arange(steps) + 0.5) / steps
 
 
-def _span_steps(step_s: float) -> int:
-    return min(round(SPAN_S / step_s), STEPS_PER_PIECE)
+def _span_steps(step_s: float, span: Span) -> int:
+    return min(round(SPANS_S[span] / step_s), STEPS_PER_PIECE)
 
 
-def _span_log_odds(probabilities: Samples, step_s: float) -> Samples:
-    steps = _span_steps(step_s)
+def _span_log_odds(probabilities: Samples, step_s: float, span: Span) -> Samples:
+    steps = _span_steps(step_s, span)
     means = np.convolve(probabilities, np.full(steps, 1 / steps), "valid").clip(SUREST, 1 - SUREST)
     return np.asarray(np.log(means / (1 - means)), np.float32)

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Literal
 
 Detector = Literal["silero", "whisper"]
+Span = Literal["long", "short"]
 
 # `python -m training` writes both: the network, and its hash with the thresholds that were set for it.
 TUNING = Path(__file__).with_name("tuning.onnx")
 SETTINGS = TUNING.with_suffix(".json")
 # Goes up with any other change to how a loop is scored or calibrated.
-METHOD = 3
+METHOD = 4
 
 _settings = json.loads(SETTINGS.read_bytes())
-THRESHOLDS: dict[Detector, float] = _settings["thresholds"]
-VOICE_VERSION = "-".join(map(str, [METHOD, _settings["sha256"][:8], *THRESHOLDS.values()]))
+THRESHOLDS: dict[Detector, dict[Span, float]] = _settings["thresholds"]
+_levels = [level for by_span in THRESHOLDS.values() for level in by_span.values()]
+VOICE_VERSION = "-".join(map(str, [METHOD, _settings["sha256"][:8], *_levels]))

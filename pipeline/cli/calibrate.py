@@ -32,9 +32,10 @@ def calibrate(
 ) -> None:
     """Put the voice detectors to the test on PACK's own loops.
 
-    Synthetic speech is mixed into each picked loop at 0, -6, -12 and -18 LU. To test singing, give a
-    recording of it with --voice. The table gives the quietest level at which each was still caught, and a
-    release says no more than that. The exit status is 1 if speech as loud as the music gets through.
+    Synthetic speech, as sentences and as a single second, is mixed into each picked loop at 0, -6, -12 and
+    -18 LU. To test singing, give a recording of it with --voice. The table gives the quietest level at which
+    each was still caught, and a release says no more than that. The exit status is 1 if a sentence as loud
+    as the music gets through.
     """
     # Imported here to keep `--help` quick.
     from pipeline.check.calibrate import calibrate_picks, picks_to_calibrate
@@ -67,7 +68,7 @@ def calibrate(
         say("The quietest level, against the music, at which each control was caught:")
         width = max(map(len, [TABLE_HEADS[0], *results]))
         for track, control, *cells in [TABLE_HEADS, *table_rows(results)]:
-            say(f"{track:{width}}  {control:15}" + "".join(f"{cell:>10}" for cell in cells))
+            say(f"{track:{width}}  {control:20}" + "".join(f"{cell:>10}" for cell in cells))
         say(f"\n{voice_statement(results)}\n\nPlot: {plot} (also in {pack.report})")
     else:
         say("No loop was tested." + ("" if has_picks else " No track has a passing loop."), "yellow")

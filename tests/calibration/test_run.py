@@ -14,7 +14,6 @@ from calibration.records import LoopCalibration
 from calibration.run import calibrate_loop
 from checks.voice import scoring
 from checks.voice.detect import check_voice
-from checks.voice.pieces import PIECE_S
 from checks.voice.version import VOICE_VERSION
 from support.errors import LoopkilnError
 
@@ -39,6 +38,7 @@ def test_the_real_detectors_pass(result):
     assert result.failure == ""
     assert not result.unmixed_flagged()
     assert result.quietest_lu("speech") <= -6
+    assert result.quietest_lu("brief") <= 0
     assert (result.loop_sha256, result.voice_version) == ("abc", VOICE_VERSION)
     assert msgspec.json.decode(msgspec.json.encode(result), type=LoopCalibration) == result
 
@@ -78,8 +78,8 @@ def test_controls_avoid_a_voice_that_is_already_there_and_pauses(loop):
     samples[:, round(9.6 * loop.rate) : round(15.6 * loop.rate)] = 0
     found = calibrate_loop(Clip(samples, loop.rate), "abc")
     assert found.unmixed_flagged()
-    middles_s = [(control.at_s + PIECE_S / 2) % loop.seconds for control in found.controls]
-    assert len(middles_s) == len(shipped_controls())
+    placed = zip(found.controls, shipped_controls(), strict=True)
+    middles_s = [(result.at_s + control.voice.seconds / 2) % loop.seconds for result, control in placed]
     assert not any(0 < middle_s < 6 or 11.6 < middle_s < 13.6 for middle_s in middles_s)
 
 

@@ -1,5 +1,6 @@
 """The statement, the table and the plot say what the results hold, and no more."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 from calibration.plot import plot_svg
@@ -41,6 +42,20 @@ def test_the_statement_gives_counts_misses_and_the_weakest_track():
     assert "own set of voice recordings was not caught" in statement
     assert 'The weakest track is "<Forge>", where speech was caught 6 dB under the music' in statement
     assert REAL_SINGING in statement
+
+
+def test_a_brief_voice_has_its_own_sentence_and_cannot_fail_the_test():
+    def with_brief(level):
+        found = {"silero": None, "whisper": level, "together": level}
+        result = calibration([-12])
+        return replace(
+            result, controls=(*result.controls, ControlResult("brief", "john", "wide", 5.0, found))
+        )
+
+    statement = voice_statement({"Dusk": with_brief(-6), "Forge": with_brief(0)})
+    assert "One second of speech was caught as loud as the music in 2 of 2 loops, and 6 dB under" in statement
+    assert "One second of speech was not caught" in voice_statement({"Dusk": with_brief(None)})
+    assert with_brief(None).passed
 
 
 def test_the_statement_owns_up_to_what_was_flagged_untested_or_partly_missed():

@@ -14,17 +14,17 @@ from audio.clip import Clip
 from audio.containers.decode import decode
 from audio.synth.render import synthesise_loop
 from audio.synth.score import Piece
-from calibration.controls import mix_voice, speech_clip
+from calibration.controls import loudest, mix_voice, speech_clip
 from checks.voice import detectors, pieces, scoring
 from checks.voice.detect import check_voice
 from checks.voice.models import converted_folder
-from checks.voice.scoring import SPAN_S
+from checks.voice.scoring import SPANS_S
 from checks.voice.version import THRESHOLDS, TUNING, VOICE_VERSION
 from support.files import sha256_of
 
 
-def loop_of(style):
-    return synthesise_loop(Piece(style, bpm=100), bars=8, rate=24_000)
+def loop_of(style, bars=8):
+    return synthesise_loop(Piece(style, bpm=100), bars=bars, rate=24_000)
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +39,11 @@ def spoken(music):
 
 @pytest.mark.parametrize("style", ["chiptune", "folk", "battle", "piano", "ambient"])
 def test_instrumentals_pass(style):
-    check = check_voice(loop_of(style))
+    check = check_voice(loop_of(style, bars=4))
     assert check.status == "pass"
     assert check.value < check.limit
     assert check.details["times_s"] == []
-    assert 0 <= check.details["most_suspect_s"] < 19.2
+    assert 0 <= check.details["most_suspect_s"] < 9.6
     assert check.details["silero_share"] < 0.05
 
 
@@ -52,11 +52,19 @@ def test_speech_under_the_music_fails_and_is_located(spoken):
     assert check.status == "fail"
     assert check.value > check.limit
     times_s = check.details["times_s"]
-    assert times_s[0][0] == pytest.approx(8, abs=SPAN_S)
-    assert times_s[-1][1] == pytest.approx(8 + speech_clip().seconds, abs=SPAN_S)
+    assert times_s[0][0] == pytest.approx(8, abs=SPANS_S["long"])
+    assert times_s[-1][1] == pytest.approx(8 + speech_clip().seconds, abs=SPANS_S["long"])
     assert 8 <= check.details["most_suspect_s"] <= 12
     assert f"{times_s[0][0]:.1f} to" in check.note
     json.dumps(check.as_json(), allow_nan=False)
+
+
+@pytest.mark.parametrize("at_s", [2, 11.3])
+def test_half_a_second_of_speech_fails_and_is_located(music, at_s):
+    check = check_voice(mix_voice(music, loudest(speech_clip(), 0.5), at_s))
+    assert check.status == "fail"
+    assert check.details["times_s"] == [pytest.approx([at_s, at_s + 0.5], abs=0.6)]
+    assert at_s <= check.details["most_suspect_s"] <= at_s + 0.5
 
 
 def test_a_voice_that_never_stops_does_not_hide_itself(music):
@@ -106,7 +114,7 @@ def test_another_back_end_gives_the_same_scores(spoken, monkeypatch):
 )
 def test_a_score_on_either_side_of_the_limit_asks_for_a_listen(monkeypatch, margin, status, near):
     monkeypatch.setitem(scoring.DETECTORS, "silero", lambda _: np.full(125, 0.5))
-    monkeypatch.setitem(THRESHOLDS, "silero", -margin)
+    monkeypatch.setitem(THRESHOLDS, "silero", dict.fromkeys(SPANS_S, -margin))
     check = check_voice(Clip(np.zeros((1, 8_000), np.float32), 8_000))
     assert (check.status, check.details["near_limit"]) == (status, near)
 

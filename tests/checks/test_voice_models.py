@@ -83,6 +83,21 @@ def test_two_callers_after_a_kill_share_one_download_which_resumes_when_cut(publ
     assert not list(cache.rglob("*.incomplete"))
 
 
+def test_progress_never_goes_back_though_the_hub_makes_two_bars(published, cache, monkeypatch):
+    def download(_, name, local_dir, tqdm_class, **__):
+        written, received = tqdm_class(total=100), tqdm_class(total=100)
+        for bar, count in ((received, 60), (written, 20), (received, 70), (written, 80)):
+            bar.update(count)
+            received.total += 50
+        local_dir.mkdir(parents=True, exist_ok=True)
+        shutil.copy(published / name, local_dir)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    progress = []
+    models.published_folder(lambda _, *step: progress.append(step))
+    assert progress[:4] == [(60, 100), (60, 100), (100, 100), (100, 100)]
+
+
 def test_a_connection_that_is_cut_again_and_again_is_called_that(cache, hub):
     (hub.files / "tokenizer.json").write_bytes(b"{}")
     hub.cut_at = 0
