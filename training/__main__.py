@@ -1,5 +1,6 @@
-"""`python -m training WORK`: from nothing to checks/voice/tuning.onnx and its thresholds.
+"""Trains checks/voice/tuning.onnx and sets its thresholds: `python -m training WORK [EARLIER.onnx]`.
 
+Training goes on from the earlier network if one is named, and otherwise starts from Whisper's own weights.
 Each step keeps its result in WORK, so a run that was stopped goes on where it was.
 """
 
@@ -11,21 +12,21 @@ from checks.voice.version import SETTINGS, TUNING
 from training.corpus import corpus
 
 
-def main(work: Path) -> None:
+def main(work: Path, earlier: Path | None = None) -> None:
+    """Runs every step whose result the work folder lacks, and writes the two files."""
     banks = corpus(work)
     # PyTorch is slow to load and large, so the steps before it go without.
-    from training.examples import Examples
-    from training.export import export
+    from training.export import export, learnt_parameters
     from training.thresholds import write_settings
     from training.train import STEPS, train, whisper_weights
 
     if not (trained := work / TUNING.name).exists():
-        frozen = whisper_weights()
-        export(train(Examples(banks), frozen, STEPS), frozen, trained)
+        frozen, learnt = whisper_weights(), learnt_parameters(earlier) if earlier else None
+        export(train(banks, frozen, STEPS, learnt), frozen, trained)
     shutil.copyfile(trained, TUNING)
-    write_settings(banks["held_out"])
+    write_settings(banks["threshold_music"])
     print(SETTINGS.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

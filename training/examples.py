@@ -103,8 +103,8 @@ class Overlay:
 class Examples:
     """An endless, seeded supply of examples that are `frames` long."""
 
-    def __init__(self, banks: Banks, frames: int = PIECE_FRAMES) -> None:
-        self.rng, self.banks, self.frames = np.random.default_rng(frames), banks, frames
+    def __init__(self, banks: Banks, frames: int = PIECE_FRAMES, seed: int = 0) -> None:
+        self.rng, self.banks, self.frames = np.random.default_rng([frames, seed]), banks, frames
         self.beds: deque[Samples] = deque(maxlen=POOL)
         self.voices: deque[Overlay] = deque(maxlen=POOL)
         self.decoys: deque[Overlay] = deque(maxlen=POOL)

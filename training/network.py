@@ -29,25 +29,21 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.names, self.measured, self.folded = names, False, False
         self.resumed = False
-        weight, self.bias = (
-            self._stacked(frozen),
-            torch.cat([frozen.get(f"{name}.bias", torch.zeros(WIDTH)) for name in names]),
-        )
-        self.rough_weight = weight.bfloat16()
+        self.weight = weight = self._stacked(frozen)
+        self.bias = torch.cat([frozen.get(f"{name}.bias", torch.zeros(WIDTH)) for name in names])
         self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
         self.up = nn.Parameter(torch.zeros(len(weight), RANK))
         self.shift = nn.Parameter(torch.zeros(len(weight)))
 
     def forward(self, states: Tensor, frozen: Frozen) -> Tensor:
-        """Applies the layer: in bfloat16 while it is trained, and in floats once it is folded."""
+        """Applies the layer to states of shape (batch, steps, width)."""
         if self.folded:
             return functional.linear(states, self._stacked(frozen) + self.up @ self.down, self.shift)
-        rows = states.flatten(0, 1).bfloat16()
-        with torch.autocast("cpu", enabled=False):
-            if not self.measured:
-                self._measure(rows.detach().float())
-            down, up, bias = (part.bfloat16() for part in self._unwhitened())
-        plain = functional.linear(rows, self.rough_weight, bias)
+        rows = states.flatten(0, 1)
+        if not self.measured:
+            self._measure(rows.detach())
+        down, up, bias = self._unwhitened()
+        plain = functional.linear(rows, self.weight, bias)
         return plain.addmm_(rows @ down.T, up.T).unflatten(0, states.shape[:2])
 
     def fold(self) -> None:
@@ -66,7 +62,7 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
         self.mean, self.measured = rows.mean(0), True
         variances, directions = torch.linalg.eigh(rows.T.cov())
         self.whitener = directions * (variances + WHITENING_FLOOR * variances.mean()).rsqrt() @ directions.T
-        self.spread = float((rows @ self.rough_weight.float().T).std(0).median())
+        self.spread = float((rows @ self.weight.T).std(0).median())
         if self.resumed:
             down, up, shift = self.down.data, self.up.data, self.shift.data
             self.shift.data = (shift - self.bias + up @ (down @ self.mean)) / self.spread
@@ -126,15 +122,13 @@ class TunedEncoder(nn.Module):  # type: ignore[misc]
             weight, bias = (frozen[f"encoder.conv{stride}.{part}"] for part in ("weight", "bias"))
             states = functional.gelu(functional.conv1d(states, weight, bias, stride, padding=1))
         states = states.transpose(1, 2).contiguous()
-        states = states + frozen["encoder.embed_positions.weight"][first : first + states.shape[1]].to(
-            states.dtype
-        )
+        states = states + frozen["encoder.embed_positions.weight"][first : first + states.shape[1]]
         for layer in self.layers:
             states = layer(states, frozen)
         states = self.narrow(functional.layer_norm(states, (WIDTH,)).transpose(1, 2))
         for block in self.blocks:
             states = states + block(states)
-        return self.head(states).transpose(1, 2).float()
+        return self.head(states).transpose(1, 2)
 
 
 def _block(outputs: int, taps: int, reach: int) -> nn.Module:

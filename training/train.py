@@ -1,6 +1,7 @@
 """Tunes Whisper's encoder to tell voices from music."""
 
 import time
+import zlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,15 +17,15 @@ from training.banks import Banks
 from training.examples import STEP_FRAMES, UNSURE, Examples
 from training.network import Frozen, TunedEncoder
 
-STEPS = 2600
+STEPS = 950
 # The audio in one step, with a voice and again without.
-BATCH_FRAMES = 8 * PIECE_FRAMES
-WHITENING_PAIRS = 48
+BATCH_FRAMES = 4 * PIECE_FRAMES
+WHITENING_PAIRS = 24
 # Half-length pieces show twice as many voices for the same work. The last steps are on whole ones.
-HALF_LENGTH_SHARE = 0.8
-LEARNING_RATE = 3e-4
-HEAD_LEARNING_RATE = 2e-3
-WARM_UP_STEPS = 40
+HALF_LENGTH_SHARE = 0.85
+LEARNING_RATE = 2e-4
+HEAD_LEARNING_RATE = 7e-4
+WARM_UP_STEPS = 20
 
 
 def whisper_weights() -> Frozen:
@@ -50,16 +51,18 @@ def train(
 ) -> TunedEncoder:
     """Trains a network: from `learnt`, the parameters of an earlier one, or else from Whisper's alone."""
     torch.manual_seed(0)
-    network, whole, half = TunedEncoder(frozen), Examples(banks), Examples(banks, PIECE_FRAMES // 2)
+    network, seed = TunedEncoder(frozen), 0
     if learnt:
         network.resume(learnt)
+        # A network that is trained further must not meet the same examples again.
+        seed = zlib.crc32(learnt["head.2.bias"].numpy().tobytes())
+    whole, half = (Examples(banks, frames, seed) for frames in (PIECE_FRAMES, PIECE_FRAMES // 2))
 
     def answers(examples: Examples, pairs: int) -> tuple[Tensor, Tensor]:
         pieces, labels = zip(*(drawn for _ in range(pairs) for drawn in examples.pair()), strict=True)
         mels = torch.tensor(np.stack([tuned_mel(piece) for piece in pieces]))
         first = int(examples.rng.integers((PIECE_FRAMES - examples.frames) // STEP_FRAMES + 1))
-        with torch.autocast("cpu", torch.bfloat16):
-            return network(mels, frozen, first), torch.tensor(np.stack(labels))
+        return network(mels, frozen, first), torch.tensor(np.stack(labels))
 
     with torch.no_grad():
         answers(whole, whitening_pairs)
@@ -70,7 +73,7 @@ def train(
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1.01 - step / steps)
+        optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1.01 - step / max(steps, 1))
     )
     losses = []
     for step in range(1, steps + 1):
@@ -82,9 +85,9 @@ def train(
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
-        if step % 100 == 0 or step == steps:
+        if step % 25 == 0 or step == steps:
             print(
-                f"step {step}: loss {np.mean(losses[-100:]):.3f}, {time.process_time():.0f} CPU s", flush=True
+                f"step {step}: loss {np.mean(losses[-25:]):.3f}, {time.process_time():.0f} CPU s", flush=True
             )
     network.eval()
     return network

@@ -7,16 +7,16 @@ from checks.voice import detectors
 from checks.voice.convert import read_weights, write_tuned_network
 from checks.voice.models import published_folder
 from checks.voice.pieces import levelled
+from checks.voice.version import TUNING
 from tests.training.tones import VOICE_HZ, tone, tone_banks
-from training.examples import Examples
-from training.export import export
+from training.export import export, learnt_parameters
 from training.thresholds import FALSE_ALARMS, thresholds
 from training.train import train, whisper_weights
 
 
 def test_the_product_runs_what_was_learnt(tmp_path, monkeypatch):
     frozen, tuning, joined = whisper_weights(), tmp_path / "tuning.onnx", tmp_path / "joined.onnx"
-    export(train(Examples(tone_banks()), frozen, steps=25, whitening_pairs=10), frozen, tuning)
+    export(train(tone_banks(), frozen, steps=25, whitening_pairs=10), frozen, tuning)
     assert tuning.stat().st_size < 3e6
     write_tuned_network(read_weights(published_folder()), tuning, joined)
     monkeypatch.setattr(detectors, "_tuned_whisper", lambda: onnxruntime.InferenceSession(joined))
@@ -26,4 +26,12 @@ def test_the_product_runs_what_was_learnt(tmp_path, monkeypatch):
     assert np.mean(voiced) > np.mean(music) + 0.2
     found = thresholds([tone(200)])
     assert list(found) == list(FALSE_ALARMS)
-    assert thresholds([tone(200), tone(200) + tone(VOICE_HZ)])["whisper"] > found["whisper"]
+    assert thresholds([tone(200), tone(200) + tone(VOICE_HZ)])["whisper"]["long"] > found["whisper"]["long"]
+
+
+def test_training_goes_on_from_where_an_exported_network_was(tmp_path):
+    frozen, before = whisper_weights(), learnt_parameters(TUNING)
+    export(train(tone_banks(), frozen, 0, before, whitening_pairs=4), frozen, tmp_path / "again.onnx")
+    after = learnt_parameters(tmp_path / "again.onnx")
+    for name in (name for name in before if name.startswith("layers.")):
+        np.testing.assert_allclose(after[name], before[name], atol=1e-3)
