@@ -1,6 +1,6 @@
 """Measures what the voice check catches and wrongly flags: `python -m bench.voice WORK`.
 
-It runs in the training environment. None of this audio is trained on or sets a threshold, and none is shipped.
+It runs in the training environment. None of this audio is trained on, sets a threshold or is shipped.
 """
 
 import sys
@@ -87,6 +87,7 @@ TRIALS = [
     Trial("a shout", [Recordings(PRODUCER_SPACE, "dvs2/*.wav")], 30, 1, (0,)),
 ]
 LOOP_S = 36
+BED_S = 25
 RESAMPLED_LOOPS = 12
 
 
@@ -119,7 +120,7 @@ def cases(work: Path) -> Iterator[tuple[str, Clip]]:
     """Yields every loop to be checked, with the name of its row."""
     banks = kept_banks(work / "banks" / "bench_music.npz", music(work))
     yield from ((name, _clip(loop)) for name, loops in banks.items() for loop in loops)
-    beds = [_clip(loop) for origin in MUSIC for loop in banks[f"{origin} instrumentals"]]
+    beds = [_clip(loop[: BED_S * RATE]) for origin in MUSIC for loop in banks[f"{origin} instrumentals"]]
     for trial in TRIALS:
         yield from mixes(work, beds, trial)
 

@@ -109,11 +109,11 @@ def brief_voices(rng: Generator, work: Path) -> Sounds:
     for bank, packs in sources.BRIEF_VOICES.items():
         for paths in (gathered(work, pack) for pack in packs):
             for index in rng.permutation(len(paths))[:150]:
-                yield bank, np.pad(_trimmed(paths[index]), (0, rng.integers(RATE // 4, 3 * RATE // 2)))
+                yield bank, np.pad(_trimmed(paths[index]), (0, int(rng.uniform(0.25, 1.5) * RATE)))
 
 
 def stems(_: Generator, work: Path) -> Sounds:
-    """Yields the stretches in which a stem sounds: lead and backing voices, and the same songs' synthesisers."""
+    """Yields the stretches in which a stem sounds: voices, and the same songs' instruments."""
     for path in gathered(work, sources.STEMS):
         if "VOX" in path.name:
             bank, stem = "backing_stems" if "BGVOX" in path.name else "lead_stems", read_mono(path)
@@ -125,7 +125,7 @@ def stems(_: Generator, work: Path) -> Sounds:
 
 
 def strung_notes(rng: Generator, work: Path) -> Sounds:
-    """Strings single notes into melodies and chords: voices and instruments alike, so a splice is no sign."""
+    """Strings notes into melodies and chords. Instruments are spliced too, so a splice is no sign."""
     for bank, instruments, count, most_lines in (
         ("sung_notes", sources.SUNG_NOTES, 60, 1),
         ("hummed_notes", sources.HUMMED_NOTES, 60, 1),

@@ -24,7 +24,9 @@ def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, dict[Span, fl
 
     def threshold(detector: Detector, span: Span) -> float:
         peaks = [traces[detector].evidence(span).max() for traces in loops]
-        return math.ceil(10 * (np.quantile(peaks, 1 - FALSE_ALARMS[detector]) + MARGINS[detector])) / 10
+        return (
+            math.ceil(10 * (float(np.quantile(peaks, 1 - FALSE_ALARMS[detector])) + MARGINS[detector])) / 10
+        )
 
     return {detector: {span: threshold(detector, span) for span in SPANS_S} for detector in FALSE_ALARMS}
 

@@ -73,7 +73,7 @@ def _download(path: Path, on_progress: Callable[[str, int, int], None] | None) -
     from huggingface_hub.utils.tqdm import tqdm
 
     class Reporter(tqdm):
-        """A silent bar. The hub may make two for a file, of bytes received and written: the further counts."""
+        """A silent bar. The hub may make two, of bytes received and written, and the further counts."""
 
         furthest = 0
 
