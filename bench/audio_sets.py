@@ -44,6 +44,7 @@ def at_hand(name: str, shared: Path = SHARED) -> Path | None:
 
 
 def music_of(packages: tuple[str, ...]) -> list[Path]:
+    """The Ogg files in those Debian packages that are large enough to be music."""
     files = (file for name in packages for file in sorted(debian_package(name).rglob("*.ogg")))
     return [file for file in files if not file.is_symlink() and file.stat().st_size > SMALLEST_MUSIC_BYTES]
 
@@ -59,6 +60,7 @@ def debian_package(name: str) -> Path:
 
 
 def require_program(name: str) -> None:
+    """Raises NotAtHandError unless the program is installed."""
     if not shutil.which(name):
         raise NotAtHandError(f"it needs the {name} program")
 
@@ -129,6 +131,7 @@ def _run(program: str, *arguments: str | Path, cwd: Path = CHECKOUT) -> None:
 
 
 def main() -> None:
+    """Prints the folder of each set that is asked for, making it if need be."""
     known = [*REAL_SETS, *MAKERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=known, metavar="SET", help=", ".join(known))

@@ -94,9 +94,9 @@ class Playback:
 
     @cached_property
     def beats_s(self) -> Curve:
-        """The times of the beats in the intro and the loop. It is empty for music with no pulse."""
+        """The times of the beats in the intro and the loop. The faintest pulse will do."""
         features = measure_features(self.played, circular=False) if self.start_frame else self.features
-        grid = find_grid(features, metres[0]) if (metres := read_metres(features)) else None
+        grid = find_grid(features, metres[0]) if (metres := read_metres(features, leniency=0)) else None
         return grid.beats_s if grid else np.empty(0)
 
     @cached_property

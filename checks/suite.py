@@ -1,7 +1,6 @@
 """Runs the table's checks that need only the finished audio."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pkgutil import resolve_name
 
 from audio.clip import Clip
@@ -48,7 +47,7 @@ def check_labels(recording: Recording) -> dict[str, Check]:
     if recording.points_fault:
         checks["loop_points"] = Check("fail", note=recording.points_fault, details=ends)
     elif recording.loop_points:
-        checks["loop_points"] = Check("pass", details={"times_s": []})
+        checks["loop_points"] = Check("pass")
     if recording.padded and not recording.loop_points:
         note = "its encoder padded it with silence, and no header tells a player to skip that: it will gap"
         checks["padding"] = Check("fail", note=note, details=ends)
@@ -57,14 +56,11 @@ def check_labels(recording: Recording) -> dict[str, Check]:
 
 def run_checks(names: Iterable[str], loop: Playback, limits: Limits) -> dict[str, Check]:
     """Runs the named checks. Those that need more than the audio, or do not apply to it, are left out."""
-    checks = {}
-    for name in names:
-        spec = CHECKS[name]
-        if spec.function and (spec.applies_to != "intro" or loop.start_frame):
-            checks[name] = check = resolve_name(f"checks.{spec.function}")(loop, limits)
-            if spec.kind == "fault":
-                checks[name] = replace(check, details={"times_s": []} | check.details)
-    return checks
+    return {
+        name: resolve_name(f"checks.{spec.function}")(loop, limits)
+        for name in names
+        if (spec := CHECKS[name]).function and (spec.applies_to != "intro" or loop.start_frame)
+    }
 
 
 def report_on(loop: Playback, names: Iterable[str], limits: Limits) -> LoopReport:

@@ -111,11 +111,12 @@ def times_in_words(times: Sequence[Sequence[float]]) -> str:
 
 def checks_json(checks: Mapping[str, Check]) -> dict[str, Any]:
     """The verdicts as `--json` gives them, each with its kind and what it looks for."""
-    return {
-        name: check.as_json()
-        | ({"kind": spec.kind, "words": spec.words} if (spec := CHECKS.get(name)) else {})
-        for name, check in checks.items()
-    }
+    entries = {name: check.as_json() for name, check in checks.items()}
+    for name in entries.keys() & CHECKS.keys():
+        entries[name] |= {"kind": CHECKS[name].kind, "words": CHECKS[name].words}
+        if CHECKS[name].kind == "fault":
+            entries[name].setdefault("times_s", [])
+    return entries
 
 
 def blocking(checks: Mapping[str, Check]) -> list[str]:

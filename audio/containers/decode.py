@@ -31,6 +31,7 @@ MIN_SECONDS = 0.1
 RATES = range(8_000, 192_001)
 # Codecs pad and trim by a packet or two, so a shortfall under this is no sign of damage.
 SHORTFALL_S = 0.12
+PCM_SHORTFALL_S = 0.002
 VORBIS_LONGEST_BLOCK = 8192
 MAX_AMPLITUDE = 1e6
 ID3_START = re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)
@@ -131,6 +132,10 @@ def _decode(file: BinaryIO) -> Recording:
         stream = _audio_stream(container)
         rate, channels, kind = stream.sample_rate, stream.channels, container.format.name
         stated = round((stream.duration or 0) * (stream.time_base or 0) * rate)
+        is_pcm = stream.codec_context.name.startswith("pcm")
+        if kind == "caf" and is_pcm:
+            # Its duration is that of what is left of it.
+            stated = stream.frames
         if "matroska" in kind and len(container.streams) == 1:
             stated = round(((container.duration or 0) - (container.start_time or 0)) / av.time_base * rate)
         # With no length header there is only a guess from the first bit rate, and an excerpt that was
@@ -142,21 +147,23 @@ def _decode(file: BinaryIO) -> Recording:
         padded = stream.codec_context.codec.canonical_name in ("mp3", "aac") and not decoder.skips_padding
         tags = {name.lower(): text for name, text in (container.metadata | stream.metadata).items()}
     frames, ends_whole, is_mp4 = samples.shape[1], not decoder.met_junk, "mov" in kind
-    states_length = is_mp4 or kind in ("matroska,webm", "asf") or (kind == "flac" and not ends_whole)
+    states_length = (
+        is_pcm or is_mp4 or kind in ("matroska,webm", "asf") or (kind == "flac" and not ends_whole)
+    )
     expected = stated if states_length else promised or 0
-    if frames < expected - SHORTFALL_S * rate:
+    if frames < expected - (PCM_SHORTFALL_S if is_pcm else SHORTFALL_S) * rate:
         raise AudioError(
             f"the file is truncated: it holds {frames / rate:.1f} of its {expected / rate:.1f} s"
         )
-    if kind == "aac" and not ends_whole:
+    if kind in ("aac", "caf") and not ends_whole:
         raise AudioError("the file is truncated: it ends before its audio does")
     # FFmpeg leaves an Ogg's last block untrimmed when an empty packet follows it.
     if stated and (is_mp4 or (kind == "ogg" and frames - stated <= VORBIS_LONGEST_BLOCK)):
         frames = min(frames, stated)
-    if not frames:
-        raise AudioError("it holds no audio that can be decoded")
     if frames < MIN_SECONDS * rate:
-        raise AudioError(f"too short to be music ({frames / rate:.3f} s)")
+        raise AudioError(
+            f"too short to be music: it holds {frames / rate:.3f} s of audio that can be decoded"
+        )
     clip = Clip(samples[:, :frames], rate)
     try:
         return Recording(clip, tags, stored_loop(file, tags, frames, rate), padded=padded)
@@ -181,6 +188,8 @@ def _read_samples(decoder: _Decoder, stated: int) -> Samples:
     channels, rate, frames = decoder.stream.channels, decoder.stream.sample_rate, 0
     samples = np.empty((channels, stated + rate), np.float32)
     for block in _float_blocks(decoder):
+        if (block.layout.nb_channels, block.sample_rate) != (channels, rate):
+            raise AudioError(CHANGES_PART_WAY)
         first, frames = frames, frames + block.samples
         _refuse_past_limit(frames, channels, rate)
         if frames > samples.shape[1]:
@@ -194,15 +203,7 @@ def _read_samples(decoder: _Decoder, stated: int) -> Samples:
 
 def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:
     """Yields the audio as large planar float frames, since each frame handled in Python costs time."""
-    stream = decoder.stream
-    wanted = (stream.sample_rate, stream.channels, stream.format.name)
     gathered, to_float = av.AudioFifo(), av.AudioResampler(format="fltp")
-
-    def converted(block: av.AudioFrame | None) -> list[av.AudioFrame]:
-        if block and (block.sample_rate, block.layout.nb_channels, block.format.name) != wanted:
-            raise AudioError(CHANGES_PART_WAY)
-        return to_float.resample(block)
-
     for frame in decoder.frames():
         frame.pts = None
         try:
@@ -210,8 +211,8 @@ def _float_blocks(decoder: _Decoder) -> Iterator[av.AudioFrame]:
         except ValueError as error:
             raise AudioError(CHANGES_PART_WAY) from error
         if gathered.samples >= BLOCK_FRAMES:
-            yield from converted(gathered.read())
-    yield from converted(gathered.read())
+            yield from to_float.resample(gathered.read())
+    yield from to_float.resample(gathered.read())
 
 
 def _refuse_past_limit(frames: int, channels: int, rate: int) -> None:

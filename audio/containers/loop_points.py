@@ -1,12 +1,11 @@
 """Reads a file's loop points from its tags, from a WAV's `smpl` chunk, or from Godot's sidecar."""
 
-import os
 import re
 import struct
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from audio.containers.truncation import chunk_length
+from audio.containers.truncation import wav_chunk_length
 from audio.records import Span
 
 SHORTEST_SPAN_S = 0.1
@@ -48,12 +47,8 @@ def godot_loop(sidecar: str, frames: int, rate: int) -> Span | None:
 
 
 def _from_smpl(file: BinaryIO) -> Span | None:
-    file.seek(0)
     size = SMPL_HEAD.size + SMPL_LOOP.size
-    if file.read(4) != b"RIFF":
-        return None
-    file.seek(8, os.SEEK_CUR)
-    if (chunk_length(file, b"smpl", "little") or 0) < size or len(body := file.read(size)) < size:
+    if wav_chunk_length(file, b"smpl") < size or len(body := file.read(size)) < size:
         return None
     (loops,), (direction, first, last) = (
         SMPL_HEAD.unpack_from(body),

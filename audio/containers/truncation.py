@@ -1,7 +1,7 @@
-"""What containers say of their own length. FFmpeg decodes a cut-off file without complaint."""
+"""Reads what WAV, Ogg and MP3 say of their own length. FFmpeg decodes a cut-off file without complaint."""
 
 import os
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 ID3_HEADER = 10
 OGG_LONGEST_PAGE = 65_307
@@ -9,30 +9,17 @@ OGG_HEADER = 27
 OGG_LAST_PAGE_FLAG = 4
 # What a writer that could not seek back, such as one on a pipe, leaves in a size field.
 OPEN_ENDED_SIZE = 0x7FFF_0000
-CAF_OPEN_ENDED = b"\xff" * 8
 
 
 def ends_early(file: BinaryIO) -> bool:
-    """Whether a WAV, AIFF or CAF is shorter than its audio chunk, or an Ogg lacks its last page."""
+    """Whether a WAV is shorter than its audio chunk, or an Ogg lacks its last page."""
     size = file.seek(0, os.SEEK_END)
+    if length := wav_chunk_length(file, b"data"):
+        return length < OPEN_ENDED_SIZE and file.tell() + length > size
     file.seek(0)
-    magic = file.read(12)[:4]
-    if magic == b"RIFF":
-        return _chunk_overruns(file, size, b"data", "little")
-    if magic == b"RF64":
-        return int.from_bytes(file.read(16)[8:], "little") + 8 > size
-    if magic == b"FORM":
-        return _chunk_overruns(file, size, b"SSND", "big")
-    if magic == b"caff":
-        file.seek(8)
-        while len(header := file.read(12)) == 12 and header[4:] != CAF_OPEN_ENDED:
-            if int.from_bytes(header[4:], "big") > size - file.tell():
-                return header[:4] in (b"data", b"pakt")
-            file.seek(int.from_bytes(header[4:], "big"), os.SEEK_CUR)
-    if magic == b"OggS":
-        file.seek(max(0, size - 2 * OGG_LONGEST_PAGE))
-        return not _holds_last_page(file.read())
-    return False
+    is_ogg = file.read(4) == b"OggS"
+    file.seek(max(0, size - 2 * OGG_LONGEST_PAGE))
+    return is_ogg and not _holds_last_page(file.read())
 
 
 def declared_frames(file: BinaryIO) -> int | None:
@@ -56,19 +43,16 @@ def id3_length(header: bytes) -> int:
     return ID3_HEADER + body + ID3_HEADER * has_footer
 
 
-def chunk_length(file: BinaryIO, wanted: bytes, order: Literal["little", "big"]) -> int | None:
-    """Moves on from one chunk's header to the body of the wanted one, if there is one."""
-    while len(header := file.read(8)) == 8 and any(header):
-        length = int.from_bytes(header[4:], order)
+def wav_chunk_length(file: BinaryIO, wanted: bytes) -> int:
+    """Moves to the body of a WAV's chunk, and returns its length. It is 0 if there is no such chunk."""
+    file.seek(0)
+    is_wav = file.read(12).startswith(b"RIFF")
+    while is_wav and len(header := file.read(8)) == 8 and any(header):
+        length = int.from_bytes(header[4:], "little")
         if header[:4] == wanted:
             return length
         file.seek(length + length % 2, os.SEEK_CUR)
-    return None
-
-
-def _chunk_overruns(file: BinaryIO, size: int, wanted: bytes, order: Literal["little", "big"]) -> bool:
-    length = chunk_length(file, wanted, order)
-    return length is not None and length < OPEN_ENDED_SIZE and file.tell() + length > size
+    return 0
 
 
 def _holds_last_page(tail: bytes) -> bool:

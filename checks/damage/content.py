@@ -44,7 +44,7 @@ def no_music(loop: Playback, limits: Limits) -> Check:
     if sound == "noise" and loop.hints.ambience:
         return Check("not_applicable", note="it is declared to be ambience")
     if change_db < limit and not sound:
-        return Check("not_applicable", note="it is a sustained chord", details={"times_s": []})
+        return Check("not_applicable", note="it is a sustained chord")
     fault = (
         "it is one bare tone"
         if sound == "tone"
