@@ -71,9 +71,9 @@ def _change_db(loop: Playback) -> float:
     if power.sum() < 1e-4 * loop.loop_envelope.total.mean() or len(bands) < TICK_STEPS:
         return 0.0
     audible = power >= 1e-3 * power.max()
-    windows = sliding_window_view(bands[:, audible], TICK_STEPS, axis=0)[:: TICK_STEPS // 2]
+    windows = np.ascontiguousarray(sliding_window_view(bands, TICK_STEPS, axis=0)[::TICK_STEPS, audible])
     levels = np.log(np.sort(windows)[..., TICK_STEPS // 2] + FLOOR * bands.mean() + TINY)
-    levels -= loop.features.averaged(levels.mean(axis=1, keepdims=True), 9)
+    levels -= loop.features.averaged(levels.mean(axis=1, keepdims=True), 5)
     strays = np.abs(levels - np.median(levels, axis=0))
     strays_db = 20 / np.log(10) * np.quantile(strays, 0.8, axis=0)
     chance = CHANCE_DB**2 / np.diff(BAND_EDGES_HZ)[audible]
