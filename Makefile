@@ -42,7 +42,7 @@ test: $(VENV)/.ready-test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not engine" $(ARGS)
 
 test-engines: $(VENV)/.ready-test
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m engine $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m engine $(ARGS)
 
 lint: $(VENV)/.ready-test $(VENV)/.ready-lint
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """What Godot, Chromium and Firefox mix from an export and from an unzipped release, against the files."""
 
 import shutil
+from functools import cache
 
 import numpy as np
 import pytest
@@ -20,27 +21,43 @@ from tests.packs import run
 
 pytestmark = pytest.mark.engine
 
+# Each source is made once, by one process.
+CASES = [
+    pytest.param((source, engine), id=f"{source}-{engine}", marks=pytest.mark.xdist_group(source))
+    for source in ("export", "release")
+    for engine in ("godot", "chromium", "firefox")
+]
 REPEATS = 20
 FADE_OUT_S, CROSSFADE_S, DUCKED = 0.25, 2, 0.3
 
 
-@pytest.fixture(scope="module", params=["export", "release"])
-def project(request, game_pack, tmp_path_factory):
-    """A game with the music in its folder `music`, for Godot and for the web."""
-    root = tmp_path_factory.mktemp(request.param)
+@cache
+def make_project(source, game_pack, tmp_path_factory):
+    """A Godot project with the music in its folder `music`, and beside it a web `site` with the same."""
+    root = tmp_path_factory.mktemp(source)
     pack, game = shutil.copytree(game_pack, root / "pack"), root / "game"
     game.mkdir()
     (game / "project.godot").write_text(PROJECT)
-    if request.param == "export":
+    if source == "export":
         assert run("export", pack, game / "music", "--jobs", 1).exit_code == 0
-        assert run("export", pack, game / "web" / "music", "--engine", "web", "--jobs", 1).exit_code == 0
-        shutil.move(game / "web", root / "site")
+        shutil.copytree(game / "music", root / "site" / "music")
+        assert run("export", pack, root / "site" / "music", "--engine", "web").exit_code == 0
     else:
         shutil.copytree(unzipped_release(pack, game / "music", "--no-preview"), root / "site" / "music")
     before = {path.name for path in game.rglob("*")}
     run_godot(game, "--headless", "--import")
     assert {path.name for path in (game / "music").iterdir()} - before == {"music.gd.uid"}
     return game
+
+
+@pytest.fixture(scope="module", params=CASES)
+def case(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def project(case, game_pack, tmp_path_factory):
+    return make_project(case[0], game_pack, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +106,8 @@ def scenes(tracks):
     }
 
 
-@pytest.fixture(scope="module", params=["godot", "chromium", "firefox"])
-def mixed(request, project, tracks):
+@pytest.fixture(scope="module")
+def mixed(request, case, project, tracks):
     """What was mixed in each scene, from its first sample to a second after the call to stop."""
     calls, spans, at = [], {}, 0
     for name, scene in scenes(tracks).items():
@@ -99,9 +116,9 @@ def mixed(request, project, tracks):
         spans[name], at = (at, calls[-1][0] + 1, first), calls[-1][0] + 1.5
         calls.append((at - 0.3, "setIntensity", 1))
     calls.append((at, "stop"))
-    if request.param == "godot":
+    if case[1] == "godot":
         whole = mixed_by_godot(project, calls)
-    elif request.param == "firefox":
+    elif case[1] == "firefox":
         whole = mixed_by_browser(request.getfixturevalue("firefox"), project.parent / "site", calls)
     else:
         with running_chromium() as browser:
@@ -171,9 +188,11 @@ def test_stop_is_followed_by_silence(mixed):
     assert not any(heard[-RATE // 4 :].any() for heard in mixed.values())
 
 
-def test_godots_own_player_changes_clips_on_the_bar_and_ends(project, tracks):
+@pytest.mark.xdist_group("export")
+def test_godots_own_player_changes_clips_on_the_bar_and_ends(game_pack, tmp_path_factory):
     """music.tres with no music.gd. Godot times a change from a position that it has read ahead."""
-    town, battle = tracks["town"], tracks["battle"]
+    project = make_project("export", game_pack, tmp_path_factory)
+    town, battle = (read_track(project / "music", name) for name in ("town", "battle"))
     switches = [(0, "battle"), (1.4 * battle.bar_s, "town"), (5, "town ending"), (25, "win")]
     heard = mixed_from_stream(project, "music/music.tres", switches)
     start = found(heard, town.played()[: 3 * RATE], 2 * battle.bar_s)

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,6 +81,14 @@ function love.update()
   if music:getFreeBufferCount() > 0 then music:queue(loop); queued = queued + 1 end
   if queued == 4 then love.event.quit() end
 end
+"""
+PLAY_IN_RENPY = """
+label main_menu:
+    return
+label start:
+    %s
+    pause %f
+    $ renpy.quit()
 """
 OPENAL_TO_FILE = """
 [general]
@@ -167,6 +176,23 @@ def test_love_queues_the_split_parts_into_the_file_with_an_intro(track, tmp_path
     assert_heard(
         heard_in_love(tmp_path, QUEUE_IN_LOVE, files), played(*track["with_intro", "wav"], 2)[:-10_000]
     )
+
+
+@pytest.mark.engine
+def test_renpy_plays_the_line_in_the_manual(track, tmp_path):
+    (path, loop), raw, game = track["with_intro", "ogg"], tmp_path / "heard.raw", tmp_path / "game"
+    manual = (Path(__file__).parents[2] / "docs" / "engines.md").read_text(encoding="utf-8")
+    line, example_s, name = re.search(r'play music "<loop ([\d.]+)>(.+)"', manual).group(0, 1, 2)
+    game.mkdir()
+    shutil.copy(path, game / name)
+    wanted = played(path, loop, 3)[: loop.end_frame + loop.frames + 20_000]
+    line = line.replace(example_s, f"{loop.start_frame / 48_000:.6f}")
+    (game / "script.rpy").write_text(PLAY_IN_RENPY % (line, len(wanted) / 48_000 + 3), encoding="utf-8")
+    driver = {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIOFILE": str(raw), "HOME": str(tmp_path)}
+    command = [program("xvfb-run"), "--auto-servernum", program("renpy"), tmp_path]
+    subprocess.run(command, env=os.environ | driver | {"RENPY_RENDERER": "sw"}, check=True, timeout=120)
+    # It plays music 3 dB down.
+    assert_heard(np.fromfile(raw, "<f4").reshape(-1, 2) * 2**0.5, wanted)
 
 
 @pytest.mark.parametrize("kind", ["wav", "ogg"])
