@@ -8,6 +8,7 @@ from delivery.engines import engines
 from delivery.formats import FORMATS
 from pipeline.cli.common import (
     PATH,
+    batch_workers,
     finish,
     jobs_option,
     json_option,
@@ -49,10 +50,15 @@ def export(
     # These would slow `--help` by 0.1 s.
     from pipeline.export.stage import export_pack
     from pipeline.pack.folder import Pack
+    from pipeline.pack.hashes import Hashes
+    from pipeline.pack.survey import survey
 
     pack = Pack.open(folder)
-    with working_on(pack.root, "export", jobs, None) as workers:
-        done = export_pack(pack, path, workers, engine=engine, format=format, force=force)
+    state = survey(pack, Hashes(pack))
+    # Where checking could change no pick, the pack is only read, and needs no lock and no new report.
+    checked = None if any(track.needs_check for track in state.missing) else state
+    with batch_workers(jobs) if checked else working_on(pack.root, "export", jobs, None) as workers:
+        done = export_pack(pack, path, workers, engine=engine, format=format, force=force, checked=checked)
     written, removed, edited = done.folder.written, done.folder.removed, sorted(done.folder.edited)
     files = {track.score.id: [file.name for file in track.score.files] for track in done.tracks}
     if as_json:

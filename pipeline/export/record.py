@@ -1,12 +1,14 @@
 """The record that `export` keeps in a game's folder, of what it wrote there."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, convert
+from msgspec import Meta, convert, json
 
 from delivery.engines.score import ScoreTrack
+from pipeline.pack.state import PackState
 from support.stored import decode_stored
 
 FORMAT = 1
@@ -36,6 +38,22 @@ class ExportRecord:
     file_format: str | None = None
     tracks: tuple[ExportedTrack, ...] = ()
     digests: dict[FileName, str] = field(default_factory=dict)
+
+
+Exported = dict[str, ExportedTrack]
+
+
+def recipe_of(state: PackState, track_id: str, format: str) -> str:
+    """Returns a hash of all that a track's files are made from, or "" if it has no pick."""
+    config, track = state.pack.config, state.track(track_id)
+    if not ((take := track.pick) and take.loop):
+        return ""
+    audio = take.sha256, take.stems, take.loop.cut, take.loop_sha256, take.waived, take.origin
+    about, delivery = config.pack, config.delivery_of(track.track)
+    asked = track.track, delivery, format, config.own_limits, about.tags_for(""), about.origin
+    # With even levels, each track's gain hangs on the others.
+    others = [other.track.id for other in state.tracks] * delivery.even_levels
+    return hashlib.sha256(json.encode((audio, asked, others))).hexdigest()
 
 
 def read_record(folder: Path) -> ExportRecord:

@@ -7,9 +7,9 @@ from audio.containers.label import one_line
 from delivery.engines import engines
 from pipeline.check.stage import check_pack
 from pipeline.export.destination import Destination
-from pipeline.export.record import FORMAT, RECORD_NAME, ExportedTrack, ExportRecord, read_record
-from pipeline.export.tracks import export_tracks
+from pipeline.export.record import FORMAT, RECORD_NAME, ExportedTrack, ExportRecord, read_record, recipe_of
 from pipeline.pack.folder import Pack
+from pipeline.pack.state import PackState
 from pipeline.runtime.workers import Workers
 from support.english import listed
 from support.errors import LoopkilnError
@@ -33,15 +33,22 @@ class ExportOutcome:
 
 
 def export_pack(
-    pack: Pack, path: Path, workers: Workers, *, engine: str | None, format: str | None, force: bool
+    pack: Pack,
+    path: Path,
+    workers: Workers,
+    *,
+    engine: str | None,
+    format: str | None,
+    force: bool,
+    checked: PackState | None = None,
 ) -> ExportOutcome:
-    """Checks what is due, and brings the folder up to date. The caller holds the pack's lock."""
+    """Brings the folder up to date. A pack that is not `checked` is checked, under the caller's lock."""
     old = read_record(path)
     _refuse_place(pack, path, ExportRecord() if force else old)
     chosen = engine or old.engine, format or old.file_format
     engine = chosen[0] or _engine_above(path)
     format = _format_for(pack, engine, chosen[1])
-    state = check_pack(pack, workers, rivals=False)
+    state = checked or check_pack(pack, workers, rivals=False)
 
     folder, ids = Destination(path, dict(old.digests), force), [track.id for track in pack.tracks]
     exported = {track.score.id: track for track in old.tracks if track.score.id in ids}
@@ -50,7 +57,12 @@ def export_pack(
         folder.remove(file.name)
     problems = {track.track.id: track.problem or "" for track in state.missing}
     try:
-        problems |= export_tracks(state, format, exported, folder, workers)
+        current = {name for name, track in exported.items() if _is_current(track, state, format, folder)}
+        if any(track.pick and track.track.id not in current for track in state.tracks):
+            # What a release is planned with takes 0.04 s to import.
+            from pipeline.export.tracks import export_tracks
+
+            problems |= export_tracks(state, format, current, exported, folder, workers)
         if tracks := [exported[name] for name in ids if name in exported]:
             texts = engines()[engine].set_up([track.score for track in tracks])
             problems |= _set_up(folder, texts | {CREDITS_NAME: _credits(pack, tracks)}, tracks)
@@ -62,6 +74,11 @@ def export_pack(
         if record != old and (record.digests or old.digests):
             write_atomically(path / RECORD_NAME, encode_stored(record))
     return ExportOutcome(engine, done, folder, problems, is_first=not old.tracks)
+
+
+def _is_current(track: ExportedTrack, state: PackState, format: str, folder: Destination) -> bool:
+    names = (file.name for file in track.score.files)
+    return track.recipe == recipe_of(state, track.score.id, format) and not folder.lacks(names)
 
 
 def _set_up(folder: Destination, texts: dict[str, str], tracks: list[ExportedTrack]) -> dict[str, str]:

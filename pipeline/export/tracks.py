@@ -1,70 +1,46 @@
 """Brings each track's audio in a game's folder up to date. The files are made as a release makes them."""
 
-import hashlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
-
 from pipeline.export.destination import Destination
-from pipeline.export.record import ExportedTrack
+from pipeline.export.record import Exported, ExportedTrack, recipe_of
 from pipeline.pack.state import PackState
 from pipeline.publish.plan import planned_track
 from pipeline.publish.track_jobs import track_jobs
 from pipeline.runtime.workers import Elsewhere, Workers
-from release.manifest import PlannedRelease, PlannedTrack, ReleasedTrack
+from release.manifest import PlannedRelease, ReleasedTrack
 from release.pages.disclosures import how_made
 from release.pages.engine_files import score_track
 from release.versions import history
 from support.english import listed
 
-Exported = dict[str, ExportedTrack]
-
 
 def export_tracks(
-    state: PackState, format: str, exported: Exported, folder: Destination, workers: Workers
+    state: PackState,
+    format: str,
+    current: set[str],
+    exported: Exported,
+    folder: Destination,
+    workers: Workers,
 ) -> dict[str, str]:
-    """Writes the tracks that changed, and enters them in `exported`. Returns why any pick was not written."""
-    plan = _plan(state, format)
-    recipes = {track.id: _recipe(plan, track) for track in plan.tracks}
-    kept = {name: old for name, old in exported.items() if old.recipe == recipes.get(name)}
-    current = {
-        name for name, old in kept.items() if not folder.lacks([file.name for file in old.score.files])
-    }
-    if current == recipes.keys():
-        return {}
+    """Writes the picks that are not `current`, and enters them in `exported`. Returns why any was not."""
+    config = state.pack.config
+    picks = (planned_track(state.pack, track, track.pick, 0) for track in state.tracks if track.pick)
+    tracks = tuple(replace(track, delivery=replace(track.delivery, formats=(format,))) for track in picks)
+    plan = PlannedRelease(about=config.pack, own_limits=config.own_limits, tracks=tracks)
     jobs = track_jobs(state, plan, history(state.pack.releases), workers)
-    due = [
-        job for job in jobs if job.track.id not in current or job.even_lufs != kept[job.track.id].even_lufs
-    ]
+    due = [j for j in jobs if j.track.id not in current or j.even_lufs != exported[j.track.id].even_lufs]
     problems = {job.track.id: "the run was stopped before it was written" for job in due}
     with TemporaryDirectory() as shop:
         make_track = partial(Elsewhere("release.assembly.track:make_track"), Path(shop))
         for job, made in workers.map("Encoding", make_track, due):
-            name = job.track.id
-            problems[name] = (
-                made if isinstance(made, str) else _move_in(made, recipes[name], Path(shop), folder, exported)
-            )
+            recipe = recipe_of(state, job.track.id, format)
+            problem = made if isinstance(made, str) else _move_in(made, recipe, Path(shop), folder, exported)
+            problems[job.track.id] = problem
     return {name: problem for name, problem in problems.items() if problem}
-
-
-def _plan(state: PackState, format: str) -> PlannedRelease:
-    config = state.pack.config
-    tracks = (planned_track(state.pack, track, track.pick, 0) for track in state.tracks if track.pick)
-    return PlannedRelease(
-        about=config.pack,
-        own_limits=config.own_limits,
-        tracks=tuple(replace(track, delivery=replace(track.delivery, formats=(format,))) for track in tracks),
-    )
-
-
-def _recipe(plan: PlannedRelease, track: PlannedTrack) -> str:
-    """A release alone changes no recipe. With even levels, each track hangs on which others there are."""
-    others = [other.id for other in plan.tracks] * track.delivery.even_levels
-    asked = track.asked, track.cut_loop.sha256, plan.about.tags_for(track.title), plan.own_limits, others
-    return hashlib.sha256(msgspec.json.encode(asked)).hexdigest()
 
 
 def _move_in(made: ReleasedTrack, recipe: str, shop: Path, folder: Destination, exported: Exported) -> str:

@@ -81,6 +81,13 @@ def test_it_rewrites_only_what_changed_or_is_missing(place):
     assert export(place)[1]["written"] == ["win.ogg"]
 
 
+def test_a_new_take_is_checked_and_may_become_the_pick(place):
+    takes = place[0] / "takes"
+    shutil.copy2(takes / "battle" / "a.wav", takes / "cave" / "b.wav")
+    assert export(place)[1]["written"][0] == "cave.ogg"
+    assert run_json("status", place[0])[1]["tracks"][2]["pick"] == "b.wav"
+
+
 def test_godots_id_and_a_change_of_line_ends_are_no_edits(place):
     pack, folder = place
     sidecar = folder / "cave.ogg.import"

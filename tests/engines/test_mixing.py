@@ -32,9 +32,9 @@ FADE_OUT_S, CROSSFADE_S, DUCKED = 0.25, 2, 0.3
 
 
 @cache
-def make_project(source, game_pack, tmp_path_factory):
+def make_project(source, game_pack):
     """A Godot project with the music in its folder `music`, and beside it a web `site` with the same."""
-    root = tmp_path_factory.mktemp(source)
+    root = game_pack.with_name(source)
     pack, game = shutil.copytree(game_pack, root / "pack"), root / "game"
     game.mkdir()
     (game / "project.godot").write_text(PROJECT)
@@ -56,8 +56,8 @@ def case(request):
 
 
 @pytest.fixture(scope="module")
-def project(case, game_pack, tmp_path_factory):
-    return make_project(case[0], game_pack, tmp_path_factory)
+def project(case, game_pack):
+    return make_project(case[0], game_pack)
 
 
 @pytest.fixture(scope="module")
@@ -189,9 +189,9 @@ def test_stop_is_followed_by_silence(mixed):
 
 
 @pytest.mark.xdist_group("export")
-def test_godots_own_player_changes_clips_on_the_bar_and_ends(game_pack, tmp_path_factory):
+def test_godots_own_player_changes_clips_on_the_bar_and_ends(game_pack):
     """music.tres with no music.gd. Godot times a change from a position that it has read ahead."""
-    project = make_project("export", game_pack, tmp_path_factory)
+    project = make_project("export", game_pack)
     town, battle = (read_track(project / "music", name) for name in ("town", "battle"))
     switches = [(0, "battle"), (1.4 * battle.bar_s, "town"), (5, "town ending"), (25, "win")]
     heard = mixed_from_stream(project, "music/music.tres", switches)
