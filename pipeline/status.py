@@ -63,7 +63,7 @@ class PackStatus:
         for track in state.missing:
             if track.decision:
                 return "pick", root, track.track.id, "--auto" if track.picked_by == "user" else "--recut"
-            if track.track.idea.has_prompt or any(take.origin.prompt for take in track.takes):
+            if track.can_generate:
                 return "generate", root, "--track", track.track.id, "--more", 4
         if len(state.missing) == len(state.tracks):
             return "add", root, "FILE", "--track", state.missing[0].track.id

@@ -39,19 +39,12 @@ class Hashes:
         return self._seen[stamp]
 
     def read_ahead(self, paths: Iterable[Path]) -> None:
-        """Hashes the files that are new, several at a time."""
+        """Hashes files several at a time, so that `of` then has them."""
         with ThreadPoolExecutor(4) as threads:
-            list(threads.map(self.of, [path for path in paths if self._is_new(path)]))
+            list(threads.map(self.of, paths))
 
     def save(self) -> None:
         """Stores the hashes that were asked for. The caller holds the pack's lock."""
         if self._seen != self._saved:
             write_atomically(self._path, msgspec.json.encode(self._seen), durable=False)
             self._saved = dict(self._seen)
-
-    def _is_new(self, path: Path) -> bool:
-        try:
-            stamp = stamp_of(path)
-        except OSError:
-            return False
-        return stamp not in self._saved and stamp not in self._seen

@@ -14,7 +14,7 @@ from tests.pipeline.review.watching import until
 WITNESS = """() => {
   const from = new WeakMap(), { fetch } = window, { decodeAudioData } = AudioContext.prototype;
   const { start } = AudioBufferSourceNode.prototype, { arrayBuffer } = Response.prototype;
-  Object.assign(window, { sounded: [], saved: [], errors: [] });
+  Object.assign(window, { sounded: [], saved: [], errors: [], unanswered: 0 });
   const note = (url) => (made) => (from.set(made, url), made);
   Response.prototype.arrayBuffer = function () { return arrayBuffer.call(this).then(note(this.url)); };
   AudioContext.prototype.decodeAudioData = function (bytes) {
@@ -25,8 +25,11 @@ WITNESS = """() => {
     start.apply(this, times);
   };
   window.fetch = async (url, options) => {
+    if (url !== "decide") return fetch(url, options);
+    unanswered++;
     const last = sounded.at(-1), response = await fetch(url, options);
-    if (url === "decide" && response.ok) saved.push({ ...JSON.parse(options.body), last });
+    unanswered--;
+    if (response.ok) saved.push({ ...JSON.parse(options.body), last });
     return response;
   };
   addEventListener("error", (event) => errors.push(event.message));
@@ -53,12 +56,12 @@ def use_at_random(page, root, seed):
                 page.evaluate(CLICK, [dice.choice(["[data-verb]", ".track button"]), dice.random()])
         if dice.random() < 0.1:
             words = dice.choice([("a.wav",), ("a.flac", "--reject"), ("a.wav", "--reject"), ("--auto",)])
-            until(page, "!saving")
+            until(page, "!unanswered")
             known = steps_of(root)
             run("pick", root, "town", *words)
             outside |= steps_of(root).keys() - known.keys()
         time.sleep(dice.choice([0, 0.1, 0.4, 1.2]))
-    until(page, "!saving")
+    until(page, "!unanswered")
 
     saved = [request for request in page.evaluate("saved") if request["verb"] != "undo"]
     assert saved

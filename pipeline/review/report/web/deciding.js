@@ -44,7 +44,8 @@ function showReadiness() {
 function playWhatIsMissing(subject, passage) {
   notify(`Listen first: ${(passage.check ? markWords(passage) : passage.words).toLowerCase()}.`);
   const { sound, stretch, ends, isWholeTake } = playing ?? {};
-  const isOnItsWay = sound && ends === Boolean(passage.inEnding) && stretch.fromS <= passage.startS && passage.startS - sound.at() < WRAP_LEAD_S && sound.at() < passage.endS;
+  const isNear = sound && passage.startS - WRAP_LEAD_S < sound.at() && sound.at() < passage.endS;
+  const isOnItsWay = isNear && ends === Boolean(passage.inEnding) && stretch.fromS <= passage.startS;
   if (playing && !isWholeTake && isLastHeard(subject) && (passage.isAnyPart || (isOnItsWay && intensity() === 1))) return;
   if (!passage.isAnyPart) byId("intensity").value = 1;
   if (passage.check) playMark(subject, passage, true);
@@ -64,7 +65,10 @@ async function takeUp(subject, verb, { byKey } = {}) {
     warning = { about, at: performance.now() };
     return notify(`${offer.outcome} Press ${VERB_KEYS[verb]} again to go ahead.`, true);
   }
-  if (!(await decide(track, verb, { take: take.name, loop: loop.key, told: offer.outcome })) || currentId !== track.id) return;
+  const isSaved = await decide(track, verb, { take: take.name, loop: loop.key, told: offer.outcome });
+  // A draft's offers were made for the track as it then stood, so one that is refused is made again.
+  if (!isSaved && rows.get(track.id)?.draft) tryCut(subjectOf(track), take.wanted);
+  if (!isSaved || currentId !== track.id) return;
   if (verb === "approve" && take.isPick) return moveOn(track);
   const now = ["reject", "auto"].includes(verb) ? show(track, { takeName: null }) : subjectOf(track);
   if (isLastHeard(now) && verb !== "reject") return;
@@ -74,10 +78,9 @@ async function takeUp(subject, verb, { byKey } = {}) {
 
 // Goes to the next track that is still to be approved.
 function moveOn(from) {
-  const index = indexOf(from);
   show(from, { isOpen: false });
-  if (playing?.touring) return tourFrom(index + 1);
-  const next = [...pack.tracks.slice(index + 1), ...pack.tracks.slice(0, index)].find(({ takes: [take] }) => take?.isPick && !take.listened);
+  if (playing?.touring) return tourFrom(indexOf(from) + 1);
+  const next = tracksAfter(from).find(({ takes: [take] }) => take?.isPick && !take.listened);
   if (next) playWrap(showPick(next));
   else stop();
 }
@@ -94,7 +97,8 @@ async function decide(track, verb, about = {}) {
   if (lastHeard) lastHeard.soundedS = 0;
   if (answer.said) return notify(`${track.title}: ${answer.session ? "not saved" : "not confirmed"}. ${capitalised(answer.said)}`, true);
   const now = trackById(track.id);
-  if (verb !== "undo") sessionStorage.decided = JSON.stringify((decidedHere.push([track.id, now.seen]), decidedHere));
+  if (verb !== "undo") decidedHere.push([track.id, now.seen]);
+  sessionStorage.decided = JSON.stringify(decidedHere);
   notify(verb === "undo" ? `Undone in ${track.title}: ${track.lastDecision}.` : `${track.title}: ${now.lastDecision}.`);
   drawSession();
   return true;

@@ -10,6 +10,7 @@ const percent = (share) => `${(100 * share).toFixed(3)}%`;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 const trackById = (id) => pack.tracks.find((track) => track.id === id);
 const indexOf = ({ id }) => pack.tracks.findIndex((track) => track.id === id);
+const tracksAfter = (track) => [...pack.tracks.slice(indexOf(track) + 1), ...pack.tracks.slice(0, indexOf(track))];
 
 // `name` is a tag and its classes, like "button.main".
 function make(name, attributes = {}, ...children) {

@@ -18,7 +18,7 @@ async function tryCut({ track, take }, wanted) {
   if (answer.session) accept(answer);
   if (rows.get(track.id)?.wanted !== wanted || rows.get(track.id).isMoving) return;
   if (!answer.draft) return show(track, { wanted: null }), notify(capitalised(answer.said), true);
-  const subject = show(track, { wanted: null, draft: { ...answer.draft, otherCut: wanted.otherCut } });
+  const subject = show(track, { wanted: null, draft: { ...answer.draft, wanted } });
   if (currentId === track.id) playWrap(subject);
 }
 

@@ -86,8 +86,7 @@ function playEnding(subject) {
   play(subject, wrapStartOf(subject.loop), { ends: true });
 }
 
-const nextLoop = (track) =>
-  [...pack.tracks.slice(indexOf(track) + 1), ...pack.tracks.slice(0, indexOf(track))].find((other) => other.takes[0]?.isPick && !other.playsOnce);
+const nextLoop = (track) => tracksAfter(track).find((other) => other.takes[0]?.isPick && !other.playsOnce);
 
 async function playChange(subject) {
   const next = nextLoop(subject.track);

@@ -20,7 +20,7 @@ function stepTake({ track, stored }, step) {
 function stepCut(subject) {
   const { track, take, stored } = subject, count = stored?.loop?.otherCuts.length;
   if (!isServed || !count) return notify(isServed ? "This take has no other cut." : "Other cuts play under loopkiln review.");
-  const otherCut = ((rows.get(track.id).wanted ?? take).otherCut ?? -1) + 1;
+  const otherCut = ((rows.get(track.id).wanted ?? take.wanted)?.otherCut ?? -1) + 1;
   show(track, { isOpen: true });
   if (otherCut < count) tryCut(subject, { otherCut });
   else playWrap(showTake(track, stored));

@@ -28,8 +28,6 @@ async function save(decision) {
   clearTimeout(timer);
   saving = null;
   if (!answer.said) setText(byId("changed"), "");
-  // A draft's offers are not renewed, so one that is refused is of no more use.
-  else if (answer.session && rows.get(decision.track).draft && !answer.session.usedBy) stop(), showTake({ id: decision.track }, { name: decision.take });
   if (answer.session) accept(answer, answer.said ? null : decision.track);
   drawSession();
   return answer;

@@ -187,8 +187,8 @@ function cutChips(subject) {
   };
   return [
     chip(stored.loop.cut, !isDraft, () => playWrap(showTake(track, stored)), "saved"),
-    stored.loop.otherCuts.map((cut, otherCut) => chip(cut, take.otherCut === otherCut, () => tryCut(subject, { otherCut }))),
-    isDraft && take.otherCut === undefined && chip(loop.cut, true, () => playWrap(subject), "draft"),
+    stored.loop.otherCuts.map((cut, otherCut) => chip(cut, take.wanted?.otherCut === otherCut, () => tryCut(subject, { otherCut }))),
+    isDraft && take.wanted.otherCut === undefined && chip(loop.cut, true, () => playWrap(subject), "draft"),
   ];
 }
 
