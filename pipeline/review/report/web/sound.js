@@ -65,7 +65,8 @@ async function gaplessSound({ loop, fromS, repeats, ends, takeOver }) {
   let stopsAt = Infinity;
   return {
     endsAtS: repeats ? Infinity : bodyS + (ending[0]?.duration ?? 0),
-    at: (lagS = context.outputLatency || 0) => firstS + Math.max(0, context.currentTime - lagS - startsAt),
+    // `outputLatency` is not taken off: reading it while a sound starts can hang the tab in Firefox.
+    at: () => firstS + Math.max(0, context.currentTime - startsAt),
     blend: () => [intensity(), 1 - intensity()].forEach((gain, layer) => layers[layer].gain.setTargetAtTime(gain, context.currentTime, BLEND_S / 3)),
     stop(waitS = 0, fadeS = 2 * RAMP_S) {
       const at = context.currentTime + waitS;
