@@ -31,6 +31,7 @@ from support.files import audio_files
 
 CHECKS_MAY_FAIL = (0, 1)
 TRACKS, TAKES_A_TRACK = 10, 4
+UPDATED_TRACKS = 20
 ALBUM_SETS = ("supertux_albums", "supertuxkart_albums")
 # The first that is at hand is used.
 TAKE_SETS = ("ace_step", "known_beats", "supertux_albums")
@@ -63,13 +64,13 @@ class Bench:
     def cut(self, *takes: Path) -> Cost:
         return cost_of(LOOPKILN, "cut", *takes, "--out", self.fresh("loops"), accept=CHECKS_MAY_FAIL)
 
-    def pack(self, tracks: int) -> Path:
+    def pack(self, tracks: int, takes_a_track: int = TAKES_A_TRACK) -> Path:
         """A fresh pack. A take that is needed again is played 2% faster, so that it is other audio."""
         root, takes = self.fresh("pack"), enumerate(itertools.cycle(self.takes))
         toml = '[pack]\nlicense = "CC0-1.0"\n'
         for number in range(tracks):
             (folder := root / "takes" / f"track{number}").mkdir(parents=True)
-            for index, take in itertools.islice(takes, TAKES_A_TRACK):
+            for index, take in itertools.islice(takes, takes_a_track):
                 shutil.copy2(self._faster(take, index // len(self.takes)), folder / take.name)
             toml += f'[[track]]\nid = "track{number}"\n'
         (root / "pack.toml").write_text(toml, encoding="utf-8")
@@ -183,6 +184,38 @@ def long(bench: Bench) -> Iterator[Row]:
     yield "`cut`, a 10-minute take", ten, f"{_times(ten, one)} the time"
 
 
+def update(bench: Bench) -> Iterator[Row]:
+    """Only takes that pass are used, so that the first release spends nothing on tracks left out."""
+    require_program("ffmpeg")
+    root = bench.pack(2 * len(bench.takes), 1)
+    standing = json.loads(cost_of(LOOPKILN, "check", root, "--json", accept=CHECKS_MAY_FAIL).output)
+    passing = [track["id"] for track in standing["tracks"] if track["pick"]][: UPDATED_TRACKS + 1]
+    shutil.rmtree(root / "loops")
+    game = bench.fresh("game")
+
+    def timed(tracks: int, *words: object) -> Cost:
+        toml = "".join(f'[[track]]\nid = "{name}"\n' for name in passing[:tracks])
+        (root / "pack.toml").write_text(f'[pack]\nlicense = "CC0-1.0"\n{toml}', encoding="utf-8")
+        return cost_of(LOOPKILN, *words)
+
+    count, release = len(passing) - 1, ("release", root, "--partial")
+    first, second = timed(count, *release), timed(count + 1, *release)
+    yield f"`release` of {count} tracks, from a take each", first, ""
+    yield "Its next version, with one more", second, f"{second.wall_s / first.wall_s:.0%} of the time"
+    shutil.rmtree(root / "release")
+    yield f"`export` of those {count}", timed(count, "export", root, game), ""
+    yield "`export`, one new pick", timed(count + 1, "export", root, game), ""
+    (cost,) = bench.medians(partial(cost_of, LOOPKILN, "export", root, game), usual_rounds=9)
+    yield "`export`, nothing changed", cost, ""
+
+
+def extend(bench: Bench) -> Iterator[Row]:
+    for format in ("wav", "ogg"):
+        words = ("extend", bench.takes[0], "--minutes", 60, "--out", bench.fresh("long"), "--format", format)
+        (cost,) = bench.medians(partial(cost_of, LOOPKILN, *words, accept=CHECKS_MAY_FAIL), usual_rounds=1)
+        yield f"`extend`, an hour as {format.upper()}", cost, ""
+
+
 def _ffmpeg(*arguments: object) -> None:
     require_program("ffmpeg")
     cost_of("ffmpeg", "-nostdin", "-y", *arguments)
@@ -196,7 +229,10 @@ def _times(slower: Cost, faster: Cost) -> str:
     return f"{slower.wall_s / faster.wall_s:.1f}x"
 
 
-PARTS = {part.__name__: part for part in (batch, albums, cold, library, pack, unchanged, many, long)}
+PARTS = {
+    part.__name__: part
+    for part in (batch, albums, cold, library, pack, unchanged, update, many, long, extend)
+}
 
 
 def show_table(bench: Bench, parts: list[str]) -> bool:
