@@ -1,14 +1,14 @@
 """`loopkiln add`, and what it and `init --from` say of the files that they were given."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pipeline.cli.common import (
     PATH,
     command_line,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     pack_argument,
@@ -17,13 +17,13 @@ from pipeline.cli.common import (
     say_passed_over,
     working_on,
 )
+from pipeline.files.sources import grouped
+from pipeline.pack.add import Intake, add_takes
+from pipeline.pack.folder import Pack
 from support.english import counted
 
-if TYPE_CHECKING:
-    from pipeline.pack.add import Intake
 
-
-@click.command(short_help="Bring your own takes into a pack.")
+@click.command()
 @pack_argument
 @click.argument("sources", nargs=-1, required=True, type=PATH, metavar="FILE|DIR...")
 @click.option("--track", "track_id", metavar="ID", help="Put them all in this track, which may be a new one.")
@@ -41,11 +41,6 @@ def add(
       loopkiln add my-pack ~/Downloads/music/
       loopkiln add my-pack second-try.wav --track boss
     """
-    # Imported late: numpy and PyAV would add 0.15 s to `--help`.
-    from pipeline.files.sources import grouped
-    from pipeline.pack.add import add_takes
-    from pipeline.pack.folder import Pack
-
     root = Pack.open(folder).root
     with working_on(root, "add", jobs, None) as workers:
         intake = add_takes(Pack.open(root), grouped(sources, leave_out=root), track_id, workers)
@@ -65,10 +60,10 @@ def add(
             say(f"{source}: skipped: the pack has it as {take.relative_to(root)}", "yellow")
         appended = f" New in pack.toml: {', '.join(new_tracks)}." if new_tracks else ""
         say(f"Added {counted(len(intake.copies), 'take')}.{appended}\nNext: {following}")
-    finish(not refused, could_work=bool(intake.copies or intake.skipped))
+    exit_with(not refused, could_work=bool(intake.copies or intake.skipped))
 
 
-def say_refused(intake: "Intake", sources: tuple[Path, ...]) -> list[dict[str, Any]]:
+def say_refused(intake: Intake, sources: tuple[Path, ...]) -> list[dict[str, Any]]:
     """Prints why files were left out, and returns those that were refused as `--json` gives them."""
     for path, fault in intake.refused.items():
         say(f"{path}: {fault}", "red", err=True)

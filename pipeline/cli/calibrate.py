@@ -5,10 +5,12 @@ from pathlib import Path
 import click
 
 from calibration.summary import TABLE_HEADS, table_rows, voice_statement
+from pipeline.check.calibrate import calibrate_picks, picks_to_calibrate
+from pipeline.check.stage import check_pack
 from pipeline.cli.common import (
     PATH,
     command_line,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     max_minutes_option,
@@ -17,9 +19,14 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
+from pipeline.cli.pack_output import next_step
+from pipeline.files.sources import expand
+from pipeline.pack.folder import Pack
+from pipeline.review.report.page import calibration_plot
+from pipeline.status import PackStatus
 
 
-@click.command(short_help="Mix known voices into the picked loops, and record what is missed.")
+@click.command()
 @pack_argument
 @click.option(
     "--voice", "own_voices", multiple=True, type=PATH, metavar="FILE", help="Also test with this recording."
@@ -37,15 +44,6 @@ def calibrate(
     each was still caught, and a release says no more than that. The exit status is 1 if a sentence as loud
     as the music gets through.
     """
-    # Imported here to keep `--help` quick.
-    from pipeline.check.calibrate import calibrate_picks, picks_to_calibrate
-    from pipeline.check.stage import check_pack
-    from pipeline.cli.pack_output import next_step
-    from pipeline.files.sources import expand
-    from pipeline.pack.folder import Pack
-    from pipeline.review.report.page import calibration_plot
-    from pipeline.status import PackStatus
-
     pack = Pack.open(folder)
     recordings = expand(own_voices)
     with working_on(pack.root, "calibrate", jobs, max_minutes) as workers:
@@ -63,7 +61,7 @@ def calibrate(
         report = {"passed": passed, "tracks": results, "failures": failures, "untested": untested}
         words = {"statement": voice_statement(results), "plot": plot, "stopped": stopped, "next": following}
         print_json(report | words)
-        finish(passed)
+        exit_with(passed)
     if results:
         say("The quietest level, against the music, at which each control was caught:")
         width = max(map(len, [TABLE_HEADS[0], *results]))
@@ -78,4 +76,4 @@ def calibrate(
         say(f"Stopped early: {stopped}.", "yellow")
     if following:
         say(f"Next: {following}")
-    finish(passed)
+    exit_with(passed)

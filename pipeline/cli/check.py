@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from pipeline.check.stage import check_pack
 from pipeline.cli.common import (
     command_line,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     max_minutes_option,
@@ -15,9 +16,12 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
+from pipeline.cli.pack_output import next_step, pack_json, say_next, say_tracks
+from pipeline.pack.folder import Pack
+from pipeline.status import PackStatus
 
 
-@click.command(short_help="Cut, check, look for voices, pick, and write the report.")
+@click.command()
 @pack_argument
 @click.option(
     "--all", "every_voice", is_flag=True, help="Look for voices in every take, not only until one is clear."
@@ -34,12 +38,6 @@ def check(
     empty, and the exit status is then 1. Work already done is skipped, so this is safe to run from cron.
     `loopkiln review PACK` lets you listen and decide.
     """
-    # Imported late: the pack's records would add 0.1 s to `--help`.
-    from pipeline.check.stage import check_pack
-    from pipeline.cli.pack_output import next_step, pack_json, say_next, say_tracks
-    from pipeline.pack.folder import Pack
-    from pipeline.status import PackStatus
-
     pack = Pack.open(folder)
     with working_on(pack.root, "check", jobs, max_minutes) as workers:
         state = check_pack(pack, workers, every_voice=every_voice)
@@ -54,4 +52,4 @@ def check(
             say(f"Stopped early: {stopped}.", "yellow")
         say(f"Listen: {command_line('review', pack.root)}, or open {pack.report}")
         say_next(state, following)
-    finish(state.is_complete and not stopped)
+    exit_with(state.is_complete and not stopped)

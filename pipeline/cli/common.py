@@ -64,7 +64,7 @@ def print_json(result: object) -> None:
     click.echo(json.dumps(plain, indent=2))
 
 
-def finish(all_well: bool, *, could_work: bool = True) -> NoReturn:
+def exit_with(all_well: bool, *, could_work: bool = True) -> NoReturn:
     """Ends the command with the exit status that its outcome calls for."""
     sys.exit(COULD_NOT_WORK if not could_work else ALL_WELL if all_well else SOMETHING_FAILED)
 

@@ -14,7 +14,7 @@ from delivery.roles import LOOP, STINGER, parts_of, words_for
 from pipeline.cli.common import (
     PATH,
     batch_workers,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     print_json,
@@ -48,7 +48,7 @@ STEM_WORD = re.compile(
 HEADINGS = {"intro": "Parts and layers, which all share one gain", "lufs": "Delivery", "force": "Running"}
 
 
-@click.command(cls=grouped(**SEARCH_HEADINGS, **HEADINGS), short_help="Cut loops from takes. No pack needed.")
+@click.command(cls=grouped(**SEARCH_HEADINGS, **HEADINGS))
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="TAKE...")
 @click.option("--out", "folder", required=True, type=PATH, metavar="DIR", help="Where the loops go.")
 @search_options
@@ -127,7 +127,7 @@ def cut(
             f"{passed} of {written} passed the file{'' if order.settings.is_stinger else ' and wrap'} checks."
         )
         say("Voices were not checked: `loopkiln inspect` looks for them.")
-    finish(passed == written, could_work=written == len(entries))
+    exit_with(passed == written, could_work=written == len(entries))
 
 
 def _order(options: dict[str, Any]) -> CutOrder:

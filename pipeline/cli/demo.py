@@ -4,19 +4,25 @@ from pathlib import Path
 
 import click
 
+from pipeline.check.stage import check_pack
 from pipeline.cli.common import (
     PATH,
     command_line,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     print_json,
     say,
     working_on,
 )
+from pipeline.cli.pack_output import pack_json, say_tracks
+from pipeline.cli.release import outcome_json, show_outcome
+from pipeline.demo import open_demo_pack, write_takes
+from pipeline.export.stage import export_pack
+from pipeline.publish.stage import release_pack
 
 
-@click.command(short_help="Run the whole CPU pipeline on synthesised takes.")
+@click.command()
 @click.argument("folder", metavar="[PACK]", type=PATH, default="demo-pack")
 @jobs_option
 @json_option
@@ -27,13 +33,6 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
     and one with a voice. The real check, release and export do the rest. The first run downloads the
     voice model.
     """
-    from pipeline.check.stage import check_pack
-    from pipeline.cli.pack_output import pack_json, say_tracks
-    from pipeline.cli.release import outcome_json, show_outcome
-    from pipeline.demo import open_demo_pack, write_takes
-    from pipeline.export.stage import export_pack
-    from pipeline.publish.stage import release_pack
-
     pack = open_demo_pack(folder)
     with working_on(pack.root, "demo", jobs, None) as workers:
         write_takes(pack, workers)
@@ -50,4 +49,4 @@ def demo(folder: Path, jobs: int | None, as_json: bool) -> None:
         show_outcome(outcome, pack.root)
         say(f"For a game: {exported} is what `{command_line('export', pack.root, 'DIR')}` writes for Godot.")
         say(f"Listen: {command_line('review', pack.root)}, or open {pack.report}")
-    finish(outcome.manifest is not None)
+    exit_with(outcome.manifest is not None)

@@ -9,7 +9,7 @@ from delivery.formats import FORMATS
 from pipeline.cli.common import (
     PATH,
     batch_workers,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     pack_argument,
@@ -17,10 +17,14 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
+from pipeline.export.stage import export_pack
+from pipeline.pack.folder import Pack
+from pipeline.pack.hashes import Hashes
+from pipeline.pack.survey import survey
 from support.english import counted, listed
 
 
-@click.command(short_help="Put a pack's music into your game, ready to play.")
+@click.command()
 @pack_argument
 @click.argument("path", metavar="DIR", type=PATH)
 @click.option(
@@ -47,12 +51,6 @@ def export(
     needs no licence and makes no version. A track with no loop keeps its earlier file, and the exit status
     is then 1.
     """
-    # These would slow `--help` by 0.1 s.
-    from pipeline.export.stage import export_pack
-    from pipeline.pack.folder import Pack
-    from pipeline.pack.hashes import Hashes
-    from pipeline.pack.survey import survey
-
     pack = Pack.open(folder)
     state = survey(pack, Hashes(pack))
     # Where checking could change no pick, the pack is only read, and needs no lock and no new report.
@@ -64,7 +62,7 @@ def export(
     if as_json:
         changes = {"written": written, "removed": removed, "edited": edited, "problems": done.problems}
         print_json({"folder": path, "engine": done.engine, "tracks": files} | changes)
-        finish(not done.problems)
+        exit_with(not done.problems)
     for name, names in files.items():
         if new := [file for file in names if file in written]:
             say(f"{name}: wrote {listed(new)}")
@@ -76,4 +74,4 @@ def export(
     say(f"{path} has {counted(len(files), 'track')} ({done.engine}): {summary}.")
     if files and done.is_first:
         say(f"Next: {engines()[done.engine].advice.format(id=next(iter(files)))}")
-    finish(not done.problems)
+    exit_with(not done.problems)

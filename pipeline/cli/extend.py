@@ -7,7 +7,7 @@ import click
 
 from checks.verdict import blocking_checks
 from delivery.formats import FORMATS
-from pipeline.cli.common import PATH, Number, finish, json_option, print_json, say
+from pipeline.cli.common import PATH, Number, exit_with, json_option, print_json, say
 from pipeline.cli.cut_options import (
     SEARCH_HEADINGS,
     delivery_of,
@@ -18,6 +18,8 @@ from pipeline.cli.cut_options import (
     steering_of,
 )
 from pipeline.cli.loop_output import checks_json, say_checks, say_notes
+from pipeline.files.extend import Extension, extend_file
+from pipeline.files.outputs import single_output
 from pipeline.pack.describe import describe_loop
 from support.english import counted, duration
 from support.errors import AudioError, LoopkilnError
@@ -25,9 +27,7 @@ from support.errors import AudioError, LoopkilnError
 HEADINGS = {"lufs": "Delivery", "force": "Running"}
 
 
-@click.command(
-    cls=grouped(**SEARCH_HEADINGS, **HEADINGS), short_help="Make a long version, for a video or a soundtrack."
-)
+@click.command(cls=grouped(**SEARCH_HEADINGS, **HEADINGS))
 @click.argument("source", type=PATH, metavar="FILE")
 @click.option("--minutes", required=True, type=Number(0.1, 720), metavar="N", help="How long it is to be.")
 @click.option(
@@ -57,9 +57,6 @@ def extend(
     \b
       loopkiln extend theme.ogg --minutes 30 --out theme_30.flac
     """
-    from pipeline.files.extend import Extension, extend_file
-    from pipeline.files.outputs import single_output
-
     is_file = out is not None and bool(out.suffix) and not out.is_dir()
     if out and is_file:
         named = out.suffix[1:].lower()
@@ -91,4 +88,4 @@ def extend(
         say(f"  the loop: {describe_loop(report).rpartition(', ')[0]}", "red" if failed else None)
         say_notes(made.result.notes)
         say_checks(failed)
-    finish(not failed)
+    exit_with(not failed)

@@ -16,16 +16,19 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
+from pipeline.cli.generate_output import show_plan, show_report
 from pipeline.generate.request import GenerationRequest
 from pipeline.generate.servers.address import DEFAULT_URL, TOKEN_VARIABLES
 from pipeline.generate.servers.timeouts import Timeouts
+from pipeline.generate.stage import generate_takes
+from pipeline.pack.folder import Pack
 from pipeline.pack.settings.generate import MOST_TAKES
 
 TAKES = click.IntRange(1, MOST_TAKES)
 SECONDS = Number(0.1, 86_400)
 
 
-@click.command(short_help="Make takes with ACE-Step, on ComfyUI or its own server.")
+@click.command()
 @pack_argument
 @click.option(
     "--url",
@@ -90,11 +93,6 @@ def generate(
     On ACE-Step's server:    loopkiln generate my-pack --url http://127.0.0.1:8001
     Roll one track again:    loopkiln generate my-pack --track battle --more 2
     """
-    # Imported late: requests and the pack's records would add 0.15 s to `--help`.
-    from pipeline.cli.generate_output import show_plan, show_report
-    from pipeline.generate.stage import generate_takes
-    from pipeline.pack.folder import Pack
-
     request, pack = GenerationRequest(**options), Pack.open(folder)
     if dry_run:
         show_plan(pack, request, as_json)

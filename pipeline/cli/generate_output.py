@@ -4,7 +4,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from pipeline.cli.common import command_line, finish, print_json, say
+from pipeline.cli.common import command_line, exit_with, print_json, say
 from pipeline.generate.plan import make_plan, prompt_for
 from pipeline.generate.report import GenerationReport
 from pipeline.generate.request import GenerationRequest
@@ -63,7 +63,7 @@ def show_report(report: GenerationReport, folder: Path, request: GenerationReque
     else:
         _say_report(report)
         say(f"Resume:   {resume}" if resume else f"Next:     {command_line('check', folder)}")
-    finish(not (resume or report.failures or report.missing), could_work=not report.error)
+    exit_with(not (resume or report.failures or report.missing), could_work=not report.error)
 
 
 def _say_report(report: GenerationReport) -> None:

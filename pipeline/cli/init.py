@@ -8,18 +8,22 @@ from pipeline.cli.add import say_refused
 from pipeline.cli.common import (
     PATH,
     command_line,
-    finish,
+    exit_with,
     json_option,
     pack_argument,
     print_json,
     progress_bars,
     say,
 )
+from pipeline.files.sources import grouped
+from pipeline.pack.create import create_pack
+from pipeline.pack.folder import Pack
 from pipeline.runtime.workers import Workers
+from release.licences import parse_licence_id
 from support.english import counted
 
 
-@click.command(short_help="Make a new pack, from starter tracks or your own takes.")
+@click.command()
 @pack_argument
 @click.argument("more_takes", nargs=-1, type=PATH, metavar="")
 @click.option("--cues", multiple=True, metavar="NAME,...", help="Start with just these tracks.")
@@ -57,12 +61,6 @@ def init(
       loopkiln init my-pack --from takes/ extra.flac
       loopkiln init volume-2 --like my-pack
     """
-    # Imported late: numpy and PyAV would add 0.15 s to `--help`.
-    from pipeline.files.sources import grouped
-    from pipeline.pack.create import create_pack
-    from pipeline.pack.folder import Pack
-    from release.licences import parse_licence_id
-
     if more_takes and not sources:
         raise click.UsageError("takes to copy in go after --from, and cues are joined by commas")
     licence_id, model = parse_licence_id(licence) if licence else None, Pack.open(like) if like else None
@@ -77,4 +75,4 @@ def init(
     else:
         say(f"Made {folder / 'pack.toml'} with {counted(len(tracks), 'track')}. Edit it as you like.")
         say(f"Next: {following}")
-    finish(not refused)
+    exit_with(not refused)

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,7 +13,7 @@ from checks.verdict import blocking, checks_json
 from pipeline.cli.common import (
     PATH,
     batch_workers,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     print_json,
@@ -21,16 +21,16 @@ from pipeline.cli.common import (
     say_passed_over,
 )
 from pipeline.cli.loop_output import BPM, beats_per_bar_option, measurements_json, say_checks
+from pipeline.files.inspect import Inspected, InspectJob
+from pipeline.files.sources import expand, size_of
 from pipeline.pack.describe import describe_loop
+from pipeline.pack.settings.reader import read_config
 from support.errors import AudioError, LoopkilnError
-
-if TYPE_CHECKING:
-    from pipeline.files.inspect import Inspected
 
 HEADINGS = {"fault": "Faults, which a player would hear:", "rule": "Rules for delivery:"}
 
 
-@click.command(short_help="Run every check on finished loops. No pack needed.")
+@click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FILE|DIR...")
 @click.option(
     "--faults-only", is_flag=True, help="Only what a player would hear as broken: no delivery rules."
@@ -67,11 +67,6 @@ def inspect(
       loopkiln inspect game/music --faults-only
       loopkiln inspect battle.ogg --bpm 140 --skip voice --json
     """
-    # These would cost `--help` 0.2 s, mostly for numpy and PyAV.
-    from pipeline.files.inspect import InspectJob
-    from pipeline.files.sources import expand, size_of
-    from pipeline.pack.settings.reader import read_config
-
     kinds = ("fault",) if faults_only else ("fault", "rule")
     names = tuple(name for name, spec in CHECKS.items() if spec.kind in kinds and name not in skipped)
     if bpm and "length" not in names:
@@ -102,10 +97,10 @@ def inspect(
     else:
         _say_summary(entries, skipped, faults_only)
     could_work = not voice_fault and not any("error" in entry for entry in entries)
-    finish(all(entry["passed"] for entry in entries), could_work=could_work)
+    exit_with(all(entry["passed"] for entry in entries), could_work=could_work)
 
 
-def _say_file(file: Path, found: "Inspected", if_passed: str) -> None:
+def _say_file(file: Path, found: Inspected, if_passed: str) -> None:
     failed = blocking(found.checks)
     say(
         f"{file}: NOT PASSED ({', '.join(failed)})" if failed else f"{file}: {if_passed}",
@@ -148,7 +143,7 @@ def _failures(entry: dict[str, Any]) -> list[str]:
     return names or ["not read"]
 
 
-def _entry(file: Path, found: "Inspected | AudioError", skipped: tuple[str, ...]) -> dict[str, Any]:
+def _entry(file: Path, found: Inspected | AudioError, skipped: tuple[str, ...]) -> dict[str, Any]:
     if isinstance(found, AudioError):
         return {"file": file, "passed": False, "checks": {}, "error": str(found)}
     return {

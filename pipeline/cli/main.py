@@ -2,9 +2,9 @@
 
 import atexit
 import gc
-import importlib
 import io
 import sys
+from pkgutil import resolve_name
 
 import click
 
@@ -12,41 +12,50 @@ from pipeline.cli.common import COULD_NOT_WORK, say
 from pipeline.runtime.workers import tune_libraries
 from support.errors import LoopkilnError
 
-# In the order of use: each command, and the module that holds it.
-COMMANDS = {
-    "demo": "demo",
-    "init": "init",
-    "add": "add",
-    "generate": "generate",
-    "check": "check",
-    "review": "review",
-    "pick": "pick",
-    "export": "export",
-    "calibrate": "calibrate",
-    "release": "release",
-    "listing": "release",
-    "verify": "release",
-    "status": "status",
-    "cut": "cut",
-    "tag": "tag",
-    "extend": "extend",
-    "inspect": "inspect",
+# Each command has a module of its name. They are described here so that `--help` need import none.
+JOBS = {
+    "Make music": {
+        "demo": "See everything work, on synthesised takes.",
+        "init": "Make a new pack, from starter tracks or your own takes.",
+        "generate": "Make takes with ACE-Step, on ComfyUI or its own server.",
+        "add": "Bring your own takes into a pack.",
+        "status": "Show what is done, stale or missing, and the next step.",
+    },
+    "Choose the loops": {
+        "check": "Cut and check each take, look for voices, and pick.",
+        "review": "Listen and decide in your browser.",
+        "pick": "Decide from the command line.",
+        "calibrate": "Mix known voices into the picks, to see what is missed.",
+    },
+    "Put them in your game": {"export": "Write the music into a game's folder, ready to play."},
+    "Sell a pack": {
+        "release": "Make zips, a listing, a cover and previews.",
+        "listing": "Measure the latest release again, and rewrite its listing.",
+        "verify": "Measure a release again, and compare it with its claims.",
+    },
+    "Work on files, with no pack": {
+        "cut": "Cut loops from takes.",
+        "tag": "Write loop points into copies of files.",
+        "extend": "Make a long version, for a video or a soundtrack.",
+        "inspect": "Run every check on finished loops.",
+    },
 }
+COMMANDS = [name for commands in JOBS.values() for name in commands]
 
 
 class _Commands(click.Group):
     """The commands, each imported only when it is run, and with expected errors turned into one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(
-            importlib.import_module(f"pipeline.cli.{COMMANDS[cmd_name]}"), cmd_name
-        )
-        return command
+        return resolve_name(f"pipeline.cli.{cmd_name}:{cmd_name}") if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(f"{name:9}", summary) for name, summary in commands.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -68,13 +77,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="loopkiln")
 def loopkiln() -> None:
-    """Turn music ideas into a pack of game-music loops, and claim only what was measured.
-
-    \b
-    See it work, with no GPU:   loopkiln demo
-    Make a pack:                init, generate or add, check, review, release
-    Start from your own takes:  loopkiln init my-pack --from takes/
-    No pack, just loops:        loopkiln cut take.mp3 --out loops/
+    """Turn music ideas into game music, and claim only what was measured. Start with `loopkiln demo`.
 
     Exit status: 0 all is well, 1 something failed its checks or is missing, 2 the work could not be done.
     """

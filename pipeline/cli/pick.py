@@ -2,29 +2,33 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from cutter.records import NO_STEERING, Cut, Steering, wrap_word
+from pipeline.check.stage import check_pack
 from pipeline.cli.common import (
     Number,
     command_line,
-    finish,
+    exit_with,
     json_option,
     pack_argument,
     print_json,
     say,
     working_on,
 )
+from pipeline.cli.pack_output import pack_json, say_track, say_tracks, track_json
+from pipeline.pack.folder import Pack
+from pipeline.pack.picks_file import write_picks
+from pipeline.pack.results import store
+from pipeline.pack.state import PackState, TakeState, TrackState
+from pipeline.pack.survey import survey
+from pipeline.review.pick import PickRequest, decide, find_take, undo
 from support.english import counted
 from support.errors import LoopkilnError
 
-if TYPE_CHECKING:
-    from pipeline.pack.state import PackState, TakeState, TrackState
 
-
-@click.command(short_help="Overrule the pick, steer its cut, reject a take, or record that you listened.")
+@click.command()
 @pack_argument
 @click.argument("track_id", metavar="[TRACK]", required=False)
 @click.argument("typed_take", metavar="[TAKE]", required=False)
@@ -72,14 +76,6 @@ def pick(
       loopkiln pick my-pack town --start 12 --bars 16
       loopkiln pick my-pack --all --listened
     """
-    # Here, so that `--help` does not spend 0.1 s on them.
-    from pipeline.check.stage import check_pack
-    from pipeline.cli.pack_output import pack_json, say_track, say_tracks, track_json
-    from pipeline.pack.folder import Pack
-    from pipeline.pack.picks_file import write_picks
-    from pipeline.pack.survey import survey
-    from pipeline.review.pick import PickRequest, decide, find_take, undo
-
     try:
         steering = Steering(start_s, end_s, bars, exact)
     except ValueError as error:
@@ -130,7 +126,7 @@ def pick(
 
     if not track_id:
         print_json(pack_json(state)) if as_json else say_tracks(state)
-        finish(state.is_complete)
+        exit_with(state.is_complete)
     track = state.track(track_id)
     if as_json:
         print_json(track_json(state, track))
@@ -141,15 +137,15 @@ def pick(
         if track.picked_by == "user" and not track.pick:
             way_back = command_line("pick", folder, track_id, "--auto")
             say(f"Listen and --waive what it fails, or go back to the rule: {way_back}")
-    finish(track.pick is not None)
+    exit_with(track.pick is not None)
 
 
 def _cut_of(
-    state: "PackState", track: "TrackState", take: "TakeState", steering: Steering, number: int | None
+    state: PackState, track: TrackState, take: TakeState, steering: Steering, number: int | None
 ) -> Cut:
     """Returns the take's other cut of that `number`, or else the one that `steering` leads to."""
+    # numpy and PyAV cost 0.15 s, which only a new cut needs.
     from pipeline.check.take_jobs import draft_take
-    from pipeline.pack.results import store
 
     if track.track.is_stinger:
         raise LoopkilnError(f"track {track.track.id} is a stinger, which has no loop to steer")
@@ -165,7 +161,7 @@ def _cut_of(
     return others[number - 1].cut
 
 
-def _say_alternatives(take: "TakeState", count: int) -> None:
+def _say_alternatives(take: TakeState, count: int) -> None:
     if not (take.loop and take.loop.alternatives):
         return say(f"{take.name} has no other cuts.")
     for number, other in enumerate(take.loop.alternatives[:count], 1):

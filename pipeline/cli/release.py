@@ -1,16 +1,12 @@
-"""`release`, `listing` and `verify`. Each imports its stage late, which keeps `--help` quick."""
+"""`loopkiln release`."""
 
-from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from pipeline.cli.common import (
-    PATH,
-    batch_workers,
     command_line,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     max_minutes_option,
@@ -19,19 +15,18 @@ from pipeline.cli.common import (
     say,
     working_on,
 )
+from pipeline.pack.folder import Pack
+from pipeline.publish.outcome import ReleaseOutcome
+from pipeline.publish.stage import release_pack
+from release.manifest import Manifest
 from support.english import counted, duration, listed, megabytes, span
-
-if TYPE_CHECKING:
-    from pipeline.publish.outcome import ReleaseOutcome
-    from release.manifest import Manifest
-    from release.verification.audit import Audit
 
 no_preview_option = click.option(
     "--no-preview", is_flag=True, help="Make no reel, video, player page or square cover."
 )
 
 
-@click.command(short_help="Encode, measure, write the listing, zip and verify.")
+@click.command()
 @pack_argument
 @click.option(
     "--partial", is_flag=True, help="Release the tracks that have a passing loop, and name the others."
@@ -60,9 +55,6 @@ def release(
     A changed pack makes the next version and leaves earlier ones alone. Tracks that you did not change keep
     the bytes and names that buyers have. Nothing is uploaded.
     """
-    from pipeline.pack.folder import Pack
-    from pipeline.publish.stage import release_pack
-
     pack = Pack.open(folder)
     with working_on(pack.root, "release", jobs, max_minutes) as workers:
         outcome = release_pack(pack, workers, allow_partial=partial, previews=not no_preview, draft=draft)
@@ -70,64 +62,10 @@ def release(
         print_json(outcome_json(outcome))
     else:
         show_outcome(outcome, pack.root)
-    finish(outcome.manifest is not None)
+    exit_with(outcome.manifest is not None)
 
 
-@click.command(short_help="Measure the latest release again, and rewrite its listing.")
-@pack_argument
-@click.option("--force", is_flag=True, help="Also overwrite files that were edited by hand.")
-@no_preview_option
-@jobs_option
-@json_option
-def listing(folder: Path, force: bool, no_preview: bool, jobs: int | None, as_json: bool) -> None:
-    """Measure PACK's latest release again, rewrite the texts beside its zips, and make any missing preview.
-
-    A file that you edited is kept. The zips are never touched, and nothing is written if they fail. They hold
-    the title and description too, so after editing those in pack.toml, run `release`.
-    """
-    from pipeline.pack.folder import Pack
-    from pipeline.publish.upkeep import rewrite_listing
-
-    pack = Pack.open(folder)
-    with working_on(pack.root, "listing", jobs, None) as workers:
-        verdict, done = rewrite_listing(pack, workers, previews=not no_preview, force=force)
-    if_well = f"Wrote {', '.join(done.written) or 'nothing'} in {verdict.path}"
-    _show_verdict(verdict, as_json, if_well, written=done.written, kept=done.kept)
-    if done.kept:
-        say(
-            f"Kept {listed(done.kept)}, which may hold your edits. Words of your own belong in pack.toml's "
-            f"description. To overwrite: {command_line('listing', pack.root, '--force')}",
-            "yellow",
-            err=True,
-        )
-    words = attrgetter("title", "author", "description", "tags")
-    if words(pack.config.pack) != words(verdict.manifest.about):
-        again = command_line("release", pack.root)
-        say(f"pack.toml has been edited since. To publish that: {again}", "yellow", err=True)
-    finish(not (verdict.faults or done.kept))
-
-
-@click.command(short_help="Measure a release again, and compare it with its claims.")
-@click.argument("path", metavar="ZIP|DIR", type=PATH)
-@jobs_option
-@json_option
-def verify(path: Path, jobs: int | None, as_json: bool) -> None:
-    """Compare a released zip, its unpacked folder, or a whole release/vN with its claims. No pack is needed.
-
-    It fails, naming the claim, when a file is swapped, renamed, missing, added or louder, or when the README
-    or listing was edited. Zipping the same files again is no fault. Nothing is written to disk.
-
-    The voice verdict, the takes' origin and who listened cannot be measured here, and are taken as stated.
-    """
-    from pipeline.publish.audit import verify_release
-
-    with batch_workers(jobs) as workers:
-        verdict = verify_release(path, workers)
-    _show_verdict(verdict, as_json, f"{verdict.path} is as it claims")
-    finish(not verdict.faults)
-
-
-def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
+def show_outcome(outcome: ReleaseOutcome, root: Path) -> None:
     """Prints what was released or why nothing was, and the next step."""
     manifest, folder = outcome.manifest, outcome.folder
     if manifest and folder:
@@ -159,7 +97,7 @@ def show_outcome(outcome: "ReleaseOutcome", root: Path) -> None:
             say("Any change now makes version 2. To try changes first, add --draft.")
 
 
-def outcome_json(outcome: "ReleaseOutcome") -> dict[str, object]:
+def outcome_json(outcome: ReleaseOutcome) -> dict[str, object]:
     """Returns what `release --json` prints."""
     version = outcome.manifest.version if outcome.manifest and not outcome.manifest.is_draft else None
     return {
@@ -176,7 +114,7 @@ def outcome_json(outcome: "ReleaseOutcome") -> dict[str, object]:
     }
 
 
-def _show_manifest(manifest: "Manifest", is_new: bool) -> None:
+def _show_manifest(manifest: Manifest, is_new: bool) -> None:
     seconds = sum(track.main.measured.seconds for track in manifest.tracks)
     for kind, file in manifest.zips.items():
         reports = [one.measured for one in manifest.files if one.format == kind]
@@ -193,39 +131,10 @@ def _show_manifest(manifest: "Manifest", is_new: bool) -> None:
         _show_undrawn(manifest)
 
 
-def _show_undrawn(manifest: "Manifest") -> None:
+def _show_undrawn(manifest: Manifest) -> None:
+    # Pillow would add 0.03 s to a release that has nothing to do.
     from release.artwork.lettering import drawable
 
     named = {"title": manifest.about.title, "author's name": manifest.about.author}
     if unshown := [what for what, text in named.items() if text and not drawable(text)]:
         say(f"  The cover's fonts cannot show the {listed(unshown)}: set cover in pack.toml.")
-
-
-def _show_verdict(verdict: "Audit", as_json: bool, if_well: str, **more_json: object) -> None:
-    from cutter.records import ANALYSIS_VERSION
-
-    unchecked = [
-        "It cannot check the wording: a format 1 manifest does not hold it."
-    ] * verdict.has_unchecked_wording
-    if any(claim.file.analysis != ANALYSIS_VERSION for claim in verdict.audio):
-        unchecked.append(
-            "Another version's analysis gave the tempo, the key and the verdicts that have no fixed "
-            "definition, so those are taken as stated."
-        )
-    if as_json:
-        summary = {"path": verdict.path, "passed": not verdict.faults, "version": verdict.manifest.version}
-        print_json(
-            summary
-            | {"files_measured": len(verdict.audio), "faults": verdict.faults, "unchecked": unchecked}
-            | more_json
-        )
-        return
-    for fault in verdict.faults:
-        say(str(fault).replace("\n", "?"))
-    for sentence in unchecked:
-        say(sentence, "yellow")
-    measured = f"{counted(len(verdict.audio), 'file')} measured again"
-    if verdict.faults:
-        say(f"{verdict.path} fails: {counted(len(verdict.faults), 'fault')}, {measured}", "red")
-    else:
-        say(f"{if_well}: {measured}", "green")

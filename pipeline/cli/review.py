@@ -7,9 +7,13 @@ from pathlib import Path
 import click
 
 from pipeline.cli.common import pack_argument, say
+from pipeline.pack.folder import Pack
+from pipeline.review.report.page import refuse_foreign_report
+from pipeline.review.server import serve
+from pipeline.review.session import Session
 
 
-@click.command(short_help="Hear each loop in your browser, and decide with a click.")
+@click.command()
 @pack_argument
 @click.option(
     "--port",
@@ -29,11 +33,6 @@ def review(folder: Path, port: int, no_open: bool) -> None:
       ssh -t -L 8765:127.0.0.1:8765 HOST loopkiln review my-pack --port 8765 --no-open
     """
     import webbrowser
-
-    from pipeline.pack.folder import Pack
-    from pipeline.review.report.page import refuse_foreign_report
-    from pipeline.review.server import serve
-    from pipeline.review.session import Session
 
     def announce(link: str) -> None:
         say(link)

@@ -4,12 +4,17 @@ from pathlib import Path
 
 import click
 
-from pipeline.cli.common import finish, json_option, pack_argument, print_json, say
+from pipeline.check.calibrate import picks_to_calibrate
+from pipeline.cli.common import exit_with, json_option, pack_argument, print_json, say
+from pipeline.cli.pack_output import next_step, pack_json, say_generation, say_next, say_tracks
+from pipeline.pack.folder import Pack
+from pipeline.pack.survey import survey
 from pipeline.runtime.run import running_in, stop_file
+from pipeline.status import PackStatus
 from support.english import counted
 
 
-@click.command(short_help="Show what is done, stale or missing, and the next command.")
+@click.command()
 @pack_argument
 @json_option
 def status(folder: Path, as_json: bool) -> None:
@@ -19,13 +24,6 @@ def status(folder: Path, as_json: bool) -> None:
     up a rented GPU box. The exit status is 1 if a take is missing or damaged, or a track has no takes or
     none that passes.
     """
-    # Imported late: the pack's records would add 0.1 s to `--help`.
-    from pipeline.check.calibrate import picks_to_calibrate
-    from pipeline.cli.pack_output import next_step, pack_json, say_generation, say_next, say_tracks
-    from pipeline.pack.folder import Pack
-    from pipeline.pack.survey import survey
-    from pipeline.status import PackStatus
-
     pack = Pack.open(folder)
     status = PackStatus(state := survey(pack))
     generation, lost, damaged = status.generation, status.lost, status.damaged
@@ -60,4 +58,4 @@ def status(folder: Path, as_json: bool) -> None:
         if version:
             say(f"Release: v{version}, {'up to date' if is_current else 'and the pack has changed since'}.")
         say_next(state, following)
-    finish(status.is_in_hand)
+    exit_with(status.is_in_hand)

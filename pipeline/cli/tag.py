@@ -10,7 +10,7 @@ from checks.verdict import blocking_checks
 from pipeline.cli.common import (
     PATH,
     batch_workers,
-    finish,
+    exit_with,
     jobs_option,
     json_option,
     print_json,
@@ -19,13 +19,13 @@ from pipeline.cli.common import (
 )
 from pipeline.cli.cut_options import SEARCH_HEADINGS, grouped, search_options, settings_of, steering_of
 from pipeline.cli.loop_output import checks_json, measurements_json, say_checks, say_notes
+from pipeline.files.outputs import largest_first, mirrored, plan_targets
+from pipeline.files.tag import is_earlier_copy, tag_file
 from pipeline.pack.describe import describe_loop
 from support.errors import AudioError
 
 
-@click.command(
-    cls=grouped(**SEARCH_HEADINGS, force="Running"), short_help="Write loop points into copies of files."
-)
+@click.command(cls=grouped(**SEARCH_HEADINGS, force="Running"))
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FILE...")
 @click.option("--out", "folder", required=True, type=PATH, metavar="DIR", help="Where the copies go.")
 @search_options
@@ -43,9 +43,6 @@ def tag(
     \b
       loopkiln tag soundtrack/ --out looped/
     """
-    from pipeline.files.outputs import largest_first, mirrored, plan_targets
-    from pipeline.files.tag import is_earlier_copy, tag_file
-
     work, folders = (
         partial(tag_file, settings_of(options), steering_of(options), force),
         mirrored(paths, folder),
@@ -79,4 +76,4 @@ def tag(
             say_checks(failed)
     if as_json:
         print_json(entries)
-    finish(all(entry["passed"] for entry in entries), could_work=all("file" in entry for entry in entries))
+    exit_with(all(entry["passed"] for entry in entries), could_work=all("file" in entry for entry in entries))

@@ -41,7 +41,7 @@ def track_jobs(state: PackState, plan: PlannedRelease, history: History, workers
             state.pack.config.checks,
             expected_key=track.track.key or take.origin.prompted_key,
             gain_db=take.pin.gain_db if take.pin else None,
-            stem=track.pin.file_stem if track.pin else None,
+            file_stem=track.pin.file_stem if track.pin else None,
             buyers_have_it=take.pin is not None,
             earlier=earlier,
             stems=stems_of(take.path),

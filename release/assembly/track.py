@@ -232,7 +232,7 @@ def _pulse_and_key(job: TrackJob, reports: list[LoopReport]) -> tuple[Pulse | No
     pulse = first.pulse if all(same_pulse(first.pulse, report.pulse) for report in reports) else None
     if pulse and any(report.pulse and report.pulse.tied for report in reports):
         # Another count fits as well, so none is stated, unless buyers' file names have settled it.
-        is_named = job.buyers_have_it and f"_{round(pulse.bpm)}bpm" in (job.stem or "")
+        is_named = job.buyers_have_it and f"_{round(pulse.bpm)}bpm" in (job.file_stem or "")
         pulse = replace(pulse, tied=False) if is_named else None
     return pulse, key if key and all(key_fits(key, report.key) for report in reports) else None
 
@@ -242,11 +242,11 @@ def _stem(
 ) -> str:
     new = loop_stem(job.number, job.track.title, pulse.bpm if pulse else None, key)
     if job.track.delivery.plain_names:
-        return plain_stem(told.stem if told else job.stem or new)
+        return plain_stem(told.stem if told else job.file_stem or new)
     if told:
         return new if told.delivery.plain_names else told.stem
-    is_true = job.stem and all(stem_is_true(job.stem, pulse, report.key) for report in reports)
-    return job.stem if job.stem and job.buyers_have_it and is_true else new
+    is_true = job.file_stem and all(stem_is_true(job.file_stem, pulse, report.key) for report in reports)
+    return job.file_stem if job.file_stem and job.buyers_have_it and is_true else new
 
 
 def _sole_key(report: LoopReport) -> str | None:

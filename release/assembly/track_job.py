@@ -22,7 +22,7 @@ class EarlierTrack:
 class TrackJob:
     """One track to make the files of. `earlier` is newest first, and `checked` is what `check` wrote.
 
-    `gain_db` and `stem` are those of the track's last release. `expected_key` is named only if the audio
+    `gain_db` and `file_stem` are those of the track's last release. `expected_key` is named only if the audio
     agrees. A file that buyers have is refused for no check.
     """
 
@@ -33,7 +33,7 @@ class TrackJob:
     limits: Limits
     expected_key: str | None = None
     gain_db: float | None = None
-    stem: str | None = None
+    file_stem: str | None = None
     buyers_have_it: bool = False
     earlier: tuple[EarlierTrack, ...] = ()
     checked: tuple[Path, CutResult] | None = None

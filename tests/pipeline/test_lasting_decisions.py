@@ -415,7 +415,7 @@ class TestAnotherVerdictOnAReleasedLoop:
         root = tmp_path / "pack"
         add_track(root, "town", tune("folk", 1), fields="bpm = 128\n")
         assert "stays as it was" not in str(release(root))
-        monkeypatch.setattr("checks.voice.detect.check_voice", lambda *_, **__: FAILED)
+        monkeypatch.setattr("pipeline.check.voice_job.check_voice", lambda *_, **__: FAILED)
         self.assert_it_stays_and_the_owner_is_told(root)
 
     @pytest.mark.parametrize("later_analysis", [False, True])
@@ -438,7 +438,7 @@ class TestAnotherVerdictOnAReleasedLoop:
 
 
 def test_no_page_claims_a_check_that_a_file_never_ran(released, monkeypatch):
-    monkeypatch.setitem(CHECKS, "hum", CheckSpec("rule", "mains hum", "levels:dc_offset"))
+    monkeypatch.setitem(CHECKS, "hum", CheckSpec("rule", "mains hum", "rules.levels:dc_offset"))
     add_other_music(released)
     release(released)
     assert changed_audio(audio_of(released, 1), audio_of(released)) == []

@@ -16,6 +16,7 @@ from checks.table import Limits
 from checks.verdict import blocking
 from cutter.records import Cut
 from delivery.arrangement import Arrangement
+from support.files import sha256_of
 from tests.packs import SHORT_LOOPS, make_pack, run, run_json, take_clip, write_take
 from tests.pipeline.released import edit, release, released_tracks, verify
 
@@ -140,7 +141,10 @@ def test_a_matched_track_prefers_a_like_take_and_a_matched_stinger_is_transposed
     edit(config, 'id = "lair"', 'id = "lair"\nmatch = "boss"')
     release(root, "--no-preview")
     tracks = released_tracks(root)
-    assert (tracks["win"]["cut"]["semitones"], round(tracks["lair"]["pulse"]["bpm"])) == (-1, 128)
+    assert (tracks["win"]["cut"]["semitones"], tracks["lair"]["take_sha256"]) == (
+        -1,
+        sha256_of(root / "takes/lair/same.flac"),
+    )
     write_take(root / "takes" / "boss" / "b.flac", played(3))
     assert run("pick", root, "boss", "b").exit_code == 0
     release(root, "--no-preview")

@@ -113,7 +113,7 @@ def test_a_loop_is_found_clear_of_a_voice(tmp_path):
 @pytest.mark.parametrize("status", ["pass", "fail"])
 def test_a_voice_score_near_the_limit_asks_for_a_listen(pack, monkeypatch, status):
     close = Check(status, 0.5, 0.5, details={"near_limit": True, "times_s": [[0, 12]]})
-    monkeypatch.setattr("checks.voice.detect.check_voice", lambda _: close)
+    monkeypatch.setattr("pipeline.check.voice_job.check_voice", lambda _: close)
     edit(pack / "pack.toml", "allow_voices = true", "")
     checked_tracks(pack)
     assert "listen to it" in run("status", pack).stdout
