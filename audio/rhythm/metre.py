@@ -63,7 +63,7 @@ METRE_HINT_BONUS = 3.5
 # One beat in terms of another that listeners confuse with it: an octave, a dotted one or a triplet.
 # The audio fits both, so between such counts a hint has nearly the last word.
 RELATED_BEATS = tuple(map(Fraction, ("1", "1/2", "2", "2/3", "3/2", "3/4", "4/3")))
-RELATED_HINT_BONUS = 7.0
+RELATED_HINT_BONUS = 9.0
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,7 @@ from audio.rhythm.beats import Grid
 START_WEIGHTS = {"bar line": 0.45, "bar line in each phrase": 0.55, "chord change in each phrase": 0.5}
 END_WEIGHT = 0.65
 # A cue counts up to so many times its usual size, so that among sure downbeats the better wrap wins.
-SURE_BAR_LINE = 1.15
-SURE_CHANGE = 1.6
+SURE = 1.15
 WHOLE_PHRASES = 0.55
 WHOLE_CYCLES = 0.5
 EVEN_BONUSES = {2: 0.06, 8: 0.03}
@@ -84,11 +83,9 @@ def downbeat_cues(features: Features, grid: Grid) -> dict[str, Curve]:
     chances /= chances[np.isin(grid.beats_s, grid.bar_starts_s)].mean()
     changes = at(features.change(features.harmony, grid.metre.bar_s), rows)
     return {
-        "bar line": chances.clip(max=SURE_BAR_LINE),
-        "bar line in each phrase": _folded(chances, phrase).clip(max=SURE_BAR_LINE),
-        "chord change in each phrase": _folded(changes / (changes.mean() + 1e-3), phrase).clip(
-            max=SURE_CHANGE
-        ),
+        "bar line": chances.clip(max=SURE),
+        "bar line in each phrase": _folded(chances, phrase).clip(max=SURE),
+        "chord change in each phrase": _folded(changes / (changes.mean() + 1e-3), phrase).clip(max=SURE),
     }
 
 

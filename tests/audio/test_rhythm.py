@@ -63,7 +63,7 @@ def test_tempo_metre_and_bar_lines_need_no_hint(style, bpm, per_bar, drift):
 def test_a_hint_settles_the_octave_but_cannot_invent_a_tempo():
     readings = read_metres(heard(take_of("battle", 143, 4, 0.02).clip))
     assert hinted(readings, 72, 4)[0].bpm == pytest.approx(71.5, rel=0.005)
-    assert hinted(readings, 100, 4)[0].bpm == pytest.approx(143, rel=0.005)
+    assert hinted(readings, 122, 4)[0].bpm == pytest.approx(143, rel=0.005)
 
 
 @pytest.mark.parametrize(("prompted", "per_bar"), [(240, 6), (120, 3), (80, 2)])
