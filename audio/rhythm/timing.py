@@ -10,10 +10,12 @@ from audio.rhythm.beats import track_beats
 from audio.rhythm.metre import Metre, hinted, read_metres
 from audio.rhythm.slip import possible_slips
 
-# Log odds by which another metre may trail the best and still be tried. The second is for what the audio
-# says little about: which of two octaves is the beat, and the metre of less than two bars.
+# Log odds by which another metre may trail the best and still be tried. The audio says less about the metre
+# of under two bars or of a very slow beat, and least about which of two octaves is the beat.
 OPEN_METRE = 1.0
-WIDE_OPEN = 5.0
+OPEN_IF_VAGUE = 5.0
+OPEN_OCTAVE = 9.0
+VERY_SLOW_BPM = 55
 # A count this near to whole beats is put down to an inexact tempo, and not to a missing part of a beat.
 WHOLE_BEAT = 0.2
 # What a slip's fit gains for being none at all, and for leaving whole bars. A perfect fit is about 1.
@@ -110,4 +112,5 @@ def off_whole_s(seconds: float, unit_s: float) -> float:
 
 def _is_open(metre: Metre, best: Metre, seconds: float) -> bool:
     doubled = metre.beats_per_bar == best.beats_per_bar and abs(metre.bpm / best.bpm - 2) < 0.02
-    return best.score - metre.score <= (WIDE_OPEN if doubled or seconds < 2 * best.bar_s else OPEN_METRE)
+    is_vague = seconds < 2 * best.bar_s or best.bpm < VERY_SLOW_BPM
+    return best.score - metre.score <= (OPEN_OCTAVE if doubled else OPEN_IF_VAGUE if is_vague else OPEN_METRE)

@@ -27,13 +27,13 @@ TAIL_ONSET = 0.4
 def ways_to_trim(take: AnalysedTake) -> Iterator[Cut]:
     """Yields cuts that keep all the music, likeliest first. The bars say how much of a silence is a rest."""
     clip, exact = take.clip, round(EXACT_S * take.clip.rate)
-    first, last = _sounding(take, SILENT)
+    (first, last), (loud_first, loud_last) = _sounding(take, SILENT), _sounding(take, ECHO)
     if last - first < SHORTEST_LOOP_S * clip.rate:
         return
     if (first, last) == (0, clip.frames):
         yield Cut(first, last)
     if take.metre and (bars := _full_bars(take, take.metre, first, last)):
-        frames, (loud_first, loud_last) = _frames_of(take, take.metre, bars), _sounding(take, ECHO)
+        frames = _frames_of(take, take.metre, bars)
         start = min(first if last - first <= frames + exact else loud_first, clip.frames - frames)
         tail = last - start - frames
         if abs(clip.frames - frames) <= exact:
@@ -45,6 +45,8 @@ def ways_to_trim(take: AnalysedTake) -> Iterator[Cut]:
             yield Cut(start, start + frames, tail_frames=tail)
     plain = [Cut(first, last), Cut(0, clip.frames)]
     yield from reversed(plain) if take.metre else plain
+    if clip.frames - (loud_last - loud_first) < SHORTEST_TAIL_S * clip.rate:
+        yield Cut(loud_first, loud_last)
 
 
 def _sounding(take: AnalysedTake, share: float) -> tuple[int, int]:
@@ -105,5 +107,8 @@ def _only_rings(features: Features, from_s: float) -> bool:
     first, second = round(from_s / features.step_s), round(1 / features.step_s)
     onsets, power = features.averaged(features.rises.sum(axis=1), 3), features.averaged(features.power, 9)
     usual = np.median(onsets[: first // second * second].reshape(-1, second).max(axis=1))
-    has_died = power[-10:].min() < 0.01 * power[:first].mean()
-    return bool(has_died and onsets[first - 2 :].max() < TAIL_ONSET * usual)
+    before, later = power[:first][-second:].mean(), power[first + second // 2 :][:second]
+    has_died = power[-10:].min() < 0.01 * before and later.sum() < 0.1 * before * second
+    # A piece that has an ending holds its last chord, where a loop plays on up to the bar line.
+    plays_on = np.mean(onsets[:first][-2 * second :] ** 2) > 0.4 * np.mean(onsets[:first] ** 2)
+    return bool(has_died and plays_on and onsets[first - 2 :].max() < TAIL_ONSET * usual)

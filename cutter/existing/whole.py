@@ -27,7 +27,7 @@ PREDICTOR_ORDER = 8
 BREAK = 2.0
 # How uneven the wrap may be, where 1 is the most that a searched cut should be. A composer may go further,
 # so the better the evidence that the wrap was meant, the more is allowed.
-UNEVEN_IF_UNBROKEN = 2.4
+UNEVEN_IF_UNBROKEN = 2.5
 UNEVEN_IF_BOUNCED = 1.75
 UNEVEN_OTHERWISE = 1.2
 # No game loop was found to drop from a full band to a thin one by more than this.
