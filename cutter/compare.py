@@ -59,7 +59,7 @@ class Comparison:
         self._wide_db, self.level_db = (
             _decibels(features.averaged(power, round(seconds / self.row_s))) for seconds in (6, 1.5)
         )
-        self._before, self._after = side_levels(features)
+        self._before, self._after = _side_levels(features)
         self.body_db = float(np.percentile(self.level_db[self.level_db > self.level_db.max() - 35], 65))
         self._silent_rows = np.cumsum(_decibels(power) < self.body_db - SILENT_UNDER_BODY_DB)
 
@@ -89,13 +89,16 @@ class Comparison:
             + 0.15 * (wide - 1.5).clip(0) ** 2
             + 0.02 * (quiet - 5).clip(0)
             + 5 * (silent - 0.06).clip(0)
-            + 0.4 * (self.unevenness(starts, ends) - 0.75).clip(0, 2)
+            + 0.4 * (self.unevenness(starts, ends).max(axis=0) - 0.75).clip(0, 2)
         )
 
     def unevenness(self, starts: np.ndarray, ends: np.ndarray) -> Samples:
-        """Returns the step in level or fullness from each end to its start. An even wrap is under 1."""
-        steps = self._after.take(starts, 1, mode="clip") - self._before.take(ends, 1, mode="clip")
-        return np.asarray(np.abs(steps).max(axis=0))
+        """Returns the steps in level from each end to its start: overall, then in each band. Even is under
+        1.
+        """
+        return np.asarray(
+            np.abs(self._after.take(starts, 1, mode="clip") - self._before.take(ends, 1, mode="clip"))
+        )
 
     def _steadied(self, features: Features, rows: Samples) -> Samples:
         """Scaled by the local spread, so that their products are correlations."""
@@ -110,16 +113,6 @@ class Comparison:
         return np.array([self._window @ by_lag[row : row + len(self._window)] for row in starts - starts[0]])
 
 
-def side_levels(features: Features) -> tuple[Samples, Samples]:
-    """Returns the levels before and after each row, (4, rows), in units of what an even wrap allows."""
-    bands = np.add.reduceat(np.square(features.bands), FIRST_BANDS, axis=1)
-    bands = bands.reshape(-1, SLOW, len(FIRST_BANDS)).mean(axis=1)
-    power = np.column_stack([bands.sum(axis=1), bands])
-    floor = power[:, 0].mean() * 10 ** (-MASKED_DB / 10) + 1e-30
-    before, after = features.sides(power, min(SIDE_S, features.seconds / 2))
-    return (10 * np.log10(before.clip(floor)) / EVEN_DB).T, (10 * np.log10(after.clip(floor)) / EVEN_DB).T
-
-
 def padded_slice(rows: Samples, first: int, last: int) -> Samples:
     """Returns the rows from `first` up to `last`, with zeros beyond either end."""
     padded = np.zeros((last - first, *rows.shape[1:]), np.float32)
@@ -130,3 +123,13 @@ def padded_slice(rows: Samples, first: int, last: int) -> Samples:
 
 def _decibels(power: Samples) -> Samples:
     return np.asarray(10 * np.log10(power.clip(1e-6 * power.mean() + 1e-30)))
+
+
+def _side_levels(features: Features) -> tuple[Samples, Samples]:
+    """Returns the levels before and after each row, (4, rows), in units of what an even wrap allows."""
+    bands = np.add.reduceat(np.square(features.bands), FIRST_BANDS, axis=1)
+    bands = bands.reshape(-1, SLOW, len(FIRST_BANDS)).mean(axis=1)
+    power = np.column_stack([bands.sum(axis=1), bands])
+    floor = power[:, 0].mean() * 10 ** (-MASKED_DB / 10) + 1e-30
+    before, after = features.sides(power, min(SIDE_S, features.seconds / 2))
+    return (10 * np.log10(before.clip(floor)) / EVEN_DB).T, (10 * np.log10(after.clip(floor)) / EVEN_DB).T

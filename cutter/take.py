@@ -60,9 +60,9 @@ class AnalysedTake:
         return block_means(self.source.samples)
 
     @cached_property
-    def mono(self) -> Samples:
-        """The take mixed to one channel."""
-        return self.clip.mono()
+    def waveform(self) -> Samples:
+        """The take's loudest channel. A mix would be a copy, and could cancel."""
+        return np.asarray(self.clip.samples[self.envelope.power.sum(axis=1).argmax()])
 
     @cached_property
     def features(self) -> Features:

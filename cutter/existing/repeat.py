@@ -76,7 +76,7 @@ def _runs(take: AnalysedTake, rows: Samples, probe_s: float) -> list[_Run]:
     rate, left_db = take.clip.rate, {}
     first, size, reach = round(probe_s * rate), round(PROBE_S * rate), rate // 50
     for rough in (round(lag_s * rate) for lag_s in _likely_lags_s(rows, 2 * take.features.step_s, probe_s)):
-        lag, correlation = waveform_lag(take.mono, first, rate // 2, range(rough - reach, rough + reach))
+        lag, correlation = waveform_lag(take.waveform, first, rate // 2, range(rough - reach, rough + reach))
         if correlation > 0.9 and lag <= first:
             blocks_db = _left_db(take, first, first + size, lag)
             if np.percentile(blocks_db, 90) < EXACT_DB:
@@ -104,7 +104,7 @@ def _left_db(take: AnalysedTake, first: int, last: int, lag: int, block_s: float
     """For each block, counted back from `last`: the share that the earlier pass, at any level, leaves."""
     size = round(block_s * take.clip.rate)
     first = last - (last - first) // size * size
-    later, earlier = (take.mono[first - back : last - back].reshape(-1, size) for back in (0, lag))
+    later, earlier = (take.waveform[first - back : last - back].reshape(-1, size) for back in (0, lag))
     own, other = np.vecdot(later, later), np.vecdot(earlier, earlier)
     gains = (np.vecdot(later, earlier) / (other + 1e-20)).clip(0, 2)
     left = later - gains[:, None] * earlier
@@ -134,37 +134,19 @@ def _traced_back(take: AnalysedTake, probe: int, lag: int, usual_db: float) -> _
 def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
     """The first place in the run where the loop's edges match in level. None if a fade has begun there."""
     clip, start, rate = take.clip, run.start, take.clip.rate
-    beats_s = take.grid.beats_s if take.grid else np.arange(0, clip.seconds, 0.25)
-    if (
-        take.grid
-        and not _is_a_splice(take, run)
-        and np.abs(take.grid.bar_starts_s - start / rate).min() > ON_A_BEAT_S
-    ):
-        # The passes came together as an earlier sound died away, in the middle of a bar.
-        beats_s, starts_s = take.grid.bar_starts_s, np.empty(0)
-    else:
-        starts_s = np.array([start / rate])
-    beats_s = beats_s - ON_A_BEAT_S / 4
-    starts_s = np.append(
-        starts_s, beats_s[(beats_s > start / rate) & (beats_s < (latest_end - run.lag) / rate)]
+    # The passes may have come together in the middle of a bar, as an earlier sound died away.
+    lines_s = take.starts_s - ON_A_BEAT_S / 4
+    is_on_line = not take.grid or start < rate // 5 or np.abs(lines_s - start / rate).min() < ON_A_BEAT_S
+    lines_s = lines_s[(lines_s > start / rate) & (lines_s < (latest_end - run.lag) / rate)]
+    starts_s = np.append([start / rate] if is_on_line or not len(lines_s) else [], lines_s)
+    start = round(
+        starts_s[(take.edge_step_db(starts_s, starts_s + run.lag / rate) < MATCHED_EDGES_DB).argmax()] * rate
     )
-    if len(starts_s):
-        steps_db = take.edge_step_db(starts_s, starts_s + run.lag / rate)
-        start = round(starts_s[(steps_db < MATCHED_EDGES_DB).argmax()] * rate)
-    later, earlier = (take.mono[start + back :][: clip.rate // 2] for back in (run.lag, 0))
+    later, earlier = (take.waveform[start + back :][: clip.rate // 2] for back in (run.lag, 0))
     if not 0.85 < np.linalg.norm(later) / (np.linalg.norm(earlier) + 1e-20) < 1.18:
         return None
     start, broken = _smoothest_seam(clip, start, run.lag)
     return crossfaded(clip, start, start + run.lag, SEAM_FADE_S if broken > 0.02 * earlier.std() else 0)
-
-
-def _is_a_splice(take: AnalysedTake, run: _Run) -> bool:
-    """Whether the passes come together at once, or are together from the take's first frame."""
-    reach, second = round(2 * BLOCK_S * take.clip.rate), run.start + run.lag
-    if run.start < reach:
-        return True
-    left_db = _left_db(take, second - reach, second + reach, run.lag)
-    return bool(left_db[:2].mean() - left_db[2:].mean() > PARTED_DB)
 
 
 def _smoothest_seam(clip: Clip, first: int, lag: int) -> tuple[int, float]:

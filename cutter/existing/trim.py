@@ -94,7 +94,7 @@ def _frames_of(take: AnalysedTake, metre: Metre, bars: int) -> int:
     size = min(8 * rate, take.clip.frames - lag - rate // 2)
     if size > rate:
         lags = range(lag - rate // 400, lag + rate // 400)
-        lag, correlation = waveform_lag(take.mono, lag + rate // 2, size, lags)
+        lag, correlation = waveform_lag(take.waveform, lag + rate // 2, size, lags)
         frames = lag * bars / counts[-1] if correlation > 0.5 else frames
     # Sequencers are nearly always set to a whole number of beats a minute.
     at_one_bpm = 60 * rate * bars * metre.beats_per_bar

@@ -8,7 +8,6 @@ from checks.playback import Playback
 from checks.suite import run_checks
 from checks.table import Limits
 from checks.verdict import blocking
-from cutter.compare import side_levels
 from cutter.existing.trim import ways_to_trim
 from cutter.records import SHORTEST_LOOP_S, Cut
 from cutter.render import render_loop
@@ -41,7 +40,7 @@ def whole_loop(take: AnalysedTake, limits: Limits) -> tuple[Cut, Playback] | Non
             loop = Playback(render_loop(take.clip, cut))
             if (
                 _has_full_ends(loop.clip)
-                and _was_made_to_loop(loop, limits, has_tail=cut.tail_frames > 0)
+                and _was_made_to_loop(take, cut, loop, limits)
                 and not blocking(run_checks(["length"], loop, limits) | wrap_checks(loop, limits))
             ):
                 return cut, loop
@@ -54,22 +53,24 @@ def _has_full_ends(loop: Clip) -> bool:
     return quieter >= _level(loop.samples[:, ::97]) * 10 ** (-LOOP_EDGE_DB / 20)
 
 
-def _was_made_to_loop(loop: Playback, limits: Limits, *, has_tail: bool) -> bool:
+def _was_made_to_loop(take: AnalysedTake, cut: Cut, loop: Playback, limits: Limits) -> bool:
     """Weighs the waveform at the wrap. Whole bars are no evidence, since any excerpt may be whole bars."""
     samples, size = loop.clip.samples, round(SEAM_S * loop.clip.rate)
     head, tail, level = samples[:, :size], samples[:, -size:], _level(samples[:, ::97])
     # A sequencer's bounce cuts off what was still ringing, but then it opens from rest or on a hit.
     opens = np.abs(head[:, 0]).max() < AT_REST * level or _level(head) > 2 * _level(tail)
     is_broken = _break(loop.clip) > BREAK
-    if is_broken and not (opens and loop.timing):
+    if is_broken and not (opens and take.metre):
         return False
     allowed = UNEVEN_IF_BOUNCED if is_broken else UNEVEN_IF_UNBROKEN
     # Any piece may ring out or be faded, and a rotation that mends `edge_levels` must not hide a step.
     is_faded = _level(tail[:, -size // 20 :]) < FADED * level
-    if has_tail or is_faded or blocking(run_checks(["edge_levels"], loop, limits)):
+    if cut.tail_frames or is_faded or blocking(run_checks(["edge_levels"], loop, limits)):
         allowed = UNEVEN_OTHERWISE
-    before, after = side_levels(loop.features)
-    overall, *bands = np.abs(after[:, 0] - before[:, 0])
+    start, end = np.rint(
+        np.array([cut.start_frame, cut.end_frame]) / take.clip.rate / take.comparison.row_s
+    ).astype(int)
+    overall, *bands = take.comparison.unevenness(start, end)
     return bool(overall <= allowed and max(bands) <= min(allowed, UNEVEN_IN_A_BAND))
 
 

@@ -23,7 +23,7 @@ OWN_PHRASE = (0.2, 0.4)
 WHOLE_BAR_BEATS = 0.17
 # Bars are counted along the tracked beats, which follow drift, and at the usual tempo. The two also
 # differ where a take skips part of a beat, and a loop that spans such a skip fails `length`.
-COUNTS_DIFFER = 0.7
+COUNTS_DIFFER = 1.5
 
 
 class Phrasing:

@@ -64,7 +64,7 @@ def search(
         ends_s = cut.start_frame / take.clip.rate, cut.end_frame / take.clip.rate
         is_sound = bool(
             is_clear(take, cut, take.faults_s)
-            and take.edge_step_db(*ends_s) < limits.edge_levels_db - 0.3
+            and take.edge_step_db(*ends_s) < MATCHED_EDGES_DB + limits.edge_levels_db - Limits.edge_levels_db
             and not wrap_match(take.features, *ends_s, limits).blocks
         )
         return _Found(cut, candidate.merit - candidate.risk * (NARROW_SHARE if is_sound else 1), is_sound)

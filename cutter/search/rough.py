@@ -11,7 +11,7 @@ from checks.verdict import Stretch
 from cutter.search.scope import Scope
 from cutter.take import MATCHED_EDGES_DB, AnalysedTake
 
-STARTS_AT_ONCE = 48
+STARTS_AT_ONCE = 16
 LENGTHS_FOR_A_START = 5
 MOST_OF_ONE_LENGTH = 4
 # Refining moves a cut by up to so much.
@@ -21,7 +21,7 @@ WRAP = 1.5
 TWICE_AS_LONG = 0.25
 UNDER_USUAL_LENGTH = 0.8
 HALF_USUAL_LENGTH = 0.9
-LATE_START = 0.1
+LATE_START = 0.2
 UNEVEN = 1.5
 OFF_A_PEAK = 1.5
 LIKELY_TO_FAIL = 4.0
@@ -74,7 +74,7 @@ def _merits(take: AnalysedTake, scope: Scope, starts_s: Curve, lags: np.ndarray)
         + TWICE_AS_LONG * np.log2(seconds)
         - (UNDER_USUAL_LENGTH * (short > 0) + HALF_USUAL_LENGTH * short)
         - LATE_START * (starts_s > scope.early_s)
-        - UNEVEN * (comparison.unevenness(starts, starts + lags) > 0.92)
+        - UNEVEN * (comparison.unevenness(starts, starts + lags).max(axis=0) > 0.92)
     )
     # The cut will lie ahead of the beat, so that no part of its attack falls at the loop's end.
     fails = take.edge_step_db(starts_s - 0.03, ends_s - 0.03) > MATCHED_EDGES_DB
