@@ -90,7 +90,7 @@ class AnalysedTake:
     @cached_property
     def readings(self) -> list[Metre]:
         """The metres that fit the audio, best first."""
-        return read_metres(self.features, PULSE_LENIENCY, self.hints.bpm)
+        return read_metres(self.features, PULSE_LENIENCY)
 
     @cached_property
     def metre(self) -> Metre | None:

@@ -15,7 +15,6 @@ TIGHTNESS = 4000.0
 # Twelfths of a beat hold both its sixteenths and its triplets.
 TICKS = 12
 NEAR_TICKS = (-2, -1, 0, 1, 2)
-NEARBY_BARS = 17
 # Log odds that a bar starts at a tick, for each unit of evidence, from `bench/fit_rhythm.py`.
 WEIGHTS = {
     "attack on beats": 0.8,
@@ -27,31 +26,21 @@ WEIGHTS = {
     "bar line on beats": 0.8,
     "bass accent on the one": 0.2,
     "bass accent on beats": 1.3,
-    "bass level on the one": 0.6,
-    "bass level on beats": -0.5,
     "note change on the one": 0.1,
     "note change on beats": 0.8,
     "chord change on the one": 1.0,
     "chord change on beats": 0.8,
-    "off-beat attack": 0.5,
     "short-long": -0.1,
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A take's beats: their times, and for each the chance that it is a downbeat."""
+    """A take's beats, in seconds, and those of them that open a bar."""
 
     metre: Metre
     beats_s: Curve
-    downbeats: Curve
-
-    @property
-    def bar_starts_s(self) -> Curve:
-        """The beats that are likelier to open a bar than any other within a bar of them."""
-        reach = self.metre.beats_per_bar - 1
-        around = sliding_window_view(np.pad(self.downbeats, reach), 2 * reach + 1)
-        return np.asarray(self.beats_s[around.argmax(axis=1) == reach])
+    bar_starts_s: Curve
 
 
 def find_grid(features: Features, metre: Metre) -> Grid | None:
@@ -59,22 +48,13 @@ def find_grid(features: Features, metre: Metre) -> Grid | None:
     ticks_s, terms = evidence(features, metre)
     if not len(ticks_s):
         return None
-    odds = np.sum([weight * terms[name] for name, weight in WEIGHTS.items()], axis=0)
+    odds = np.sum([weight * terms[name].mean(axis=0) for name, weight in WEIGHTS.items()], axis=0)
     # The tracker may have locked on to the off-beats; the bar line says where the beats are.
     # The slower cues are blurred, so only a tick where the attacks peak is considered.
     attacks = terms["attack on beats"].mean(axis=0)
     peaks = attacks >= np.max([np.roll(attacks, tick) for tick in NEAR_TICKS], axis=0)
-    offset = int(np.where(peaks, odds.mean(axis=0), -np.inf).argmax()) % TICKS
-    # Where the tracker has strayed, a stronger accent lies a little to one side of the tick.
-    beside = np.max([np.roll(odds, ticks) for ticks in (-4, -3, 3, 4)], axis=0)
-    centred = 0.8 + 0.2 * np.tanh((odds - beside) / 3)
-    # Bars nearby count as much as the whole take does, in case it holds an odd bar.
-    running = np.pad(odds, ((NEARBY_BARS // 2 + 1, NEARBY_BARS // 2), (0, 0)), "reflect").cumsum(axis=0)
-    odds = ((running[NEARBY_BARS:] - running[:-NEARBY_BARS]) / NEARBY_BARS + odds.mean(axis=0)) / 2
-    chances = np.exp(odds - odds.max(axis=1, keepdims=True)) * np.where(peaks, 1, 0.2)
-    chances /= chances.sum(axis=1, keepdims=True)
-    near_tick = centred * np.sum([np.roll(chances, tick, axis=1) for tick in NEAR_TICKS], axis=0)
-    return Grid(metre, ticks_s[:, offset::TICKS].ravel(), near_tick[:, offset::TICKS].ravel())
+    tick = int(np.where(peaks, odds, -np.inf).argmax())
+    return Grid(metre, ticks_s[:, tick % TICKS :: TICKS].ravel(), ticks_s[:, tick])
 
 
 def track_beats(features: Features, beat_s: float) -> np.ndarray:
@@ -98,7 +78,6 @@ def evidence(features: Features, metre: Metre) -> tuple[Curve, dict[str, Curve]]
     # Beats split evenly or long-short. Short-long means that a swung upbeat was taken for the beat.
     usual = np.broadcast_to(terms["attack on beats"].sum(axis=0) / max(1, shape[0]), shape)
     later = [np.roll(usual, -tick, axis=1) for tick in range(TICKS)]
-    terms["off-beat attack"] = later[6]
     terms["short-long"] = 20 * (later[4] - np.max(later[6:10], axis=0).clip(0)).clip(0)
     return ticks * features.step_s, terms
 
@@ -110,7 +89,6 @@ def _cues(features: Features, metre: Metre) -> dict[str, Curve]:
         "beat": chances[:, 0],
         "bar line": np.sqrt(chances[:, 1]),
         "bass accent": bass - features.averaged(bass, 25),
-        "bass level": np.roll(np.sqrt(features.notes[:, :14]).sum(axis=1), -2),
         "note change": features.change(features.chroma, 0.25),
         "chord change": features.change(features.chroma, metre.bar_s / 2) ** 2,
     }

@@ -90,12 +90,8 @@ class Metre:
         return bool(bpm and abs(self.bpm / bpm - 1) < HINT_REACH)
 
 
-def read_metres(features: Features, leniency: float = 1.0, bpm: float | None = None) -> list[Metre]:
-    """Returns every metre that fits, best first, or none for music with no pulse.
-
-    A leniency under 1 accepts a fainter pulse. Where the best metre shows none, those at the hinted `bpm`
-    still can.
-    """
+def read_metres(features: Features, leniency: float = 1.0) -> list[Metre]:
+    """Returns every metre that fits, best first, or none with no pulse. Low `leniency` takes a faint one."""
     saliences = {}
     for per_bar, beats_s, terms in evidence(features):
         scores = np.sum([weight * terms[name] for name, weight in WEIGHTS.items()], axis=0)
@@ -104,10 +100,7 @@ def read_metres(features: Features, leniency: float = 1.0, bpm: float | None = N
             saliences[Metre(float(beat_s), per_bar, float(score), bool(ternary))] = salience
     readings = sorted(saliences, key=lambda metre: -metre.score)
     least = LEAST_SALIENCE * min(max(1, SURE_AFTER_S / features.seconds), MOST_DOUBT)
-    # A throbbing instrument can put a count that hardly repeats ahead of the hinted one, which does.
-    if readings and saliences[readings[0]] < leniency * least:
-        readings = [metre for metre in readings if saliences[metre] >= least and metre.fits(bpm)]
-    if not readings:
+    if not readings or saliences[readings[0]] < leniency * least:
         return []
     return readings if _punch(features, readings[0]) >= leniency * LEAST_PUNCH else []
 

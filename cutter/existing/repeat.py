@@ -105,12 +105,11 @@ def _left_db(take: AnalysedTake, first: int, last: int, lag: int, block_s: float
     size = round(block_s * take.clip.rate)
     first = last - (last - first) // size * size
     later, earlier = (take.waveform[first - back : last - back].reshape(-1, size) for back in (0, lag))
-    own, other = np.vecdot(later, later), np.vecdot(earlier, earlier)
-    gains = (np.vecdot(later, earlier) / (other + 1e-20)).clip(0, 2)
-    left = later - gains[:, None] * earlier
+    own, other, shared = np.vecdot(later, later), np.vecdot(earlier, earlier), np.vecdot(later, earlier)
+    gains = (shared / (other + 1e-20)).clip(0, 2)
+    left = (own - 2 * gains * shared + gains**2 * other).clip(0)
     # Rests hold only noise, which need not repeat.
-    floor = 0.01 * own.mean() + 1e-20
-    return np.asarray(10 * np.log10(np.vecdot(left, left) / (own + floor) + 1e-9))
+    return np.asarray(10 * np.log10(left / (own + 0.01 * own.mean() + 1e-20) + 1e-9))
 
 
 def _traced_back(take: AnalysedTake, probe: int, lag: int, usual_db: float) -> _Run:

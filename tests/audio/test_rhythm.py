@@ -10,7 +10,7 @@ from audio.correlation import lagged_sums, peak_position
 from audio.features import NOTES, measure_features
 from audio.key import fitting_keys, key_name
 from audio.rhythm.beats import find_grid
-from audio.rhythm.metre import Metre, evidence, hinted, read_metres
+from audio.rhythm.metre import Metre, hinted, read_metres
 from audio.rhythm.timing import measure_timing
 from tests.music import RATE, clip_of, loop_of, noise, sines, take_of, times
 
@@ -55,7 +55,7 @@ def test_tempo_metre_and_bar_lines_need_no_hint(style, bpm, per_bar, drift):
     metre = read_metres(features)[0]
     assert (metre.bpm, metre.beats_per_bar) == (pytest.approx(bpm, rel=0.004), per_bar)
     grid = find_grid(features, metre)
-    found = grid.beats_s[(grid.downbeats > 0.5) & (grid.beats_s > 6) & (grid.beats_s < 64)]
+    found = grid.bar_starts_s[(grid.bar_starts_s > 6) & (grid.bar_starts_s < 64)]
     assert len(found) >= 56 // metre.bar_s
     assert np.abs(found[:, None] - take.beats_s[::per_bar]).min(axis=1).max() < 0.03
 
@@ -134,17 +134,3 @@ def test_counts_that_tie_are_reported_until_a_hint_settles_them():
         timing = measure_timing(features, 0.05, bpm)
         assert (round(60 / timing.beat_s), timing.tied) == (bpm, False)
     assert not measure_timing(measure_features(loop_of("battle", 120), circular=True), 0.05).tied
-
-
-def test_a_count_that_hardly_repeats_hides_no_pulse_at_the_hinted_tempo(monkeypatch):
-    features = heard(take_of().clip)
-    readings, found = read_metres(features), list(evidence(features))
-    per_bar, beats_s, terms = found[0]
-    best = beats_s == readings[0].beat_s
-    faint = {name: term[best] for name, term in terms.items()}
-    faint |= {"salience": np.zeros(1), "faster": faint["faster"] + 1}
-    monkeypatch.setattr(
-        "audio.rhythm.metre.evidence", lambda _: [*found, (per_bar, 0.75 * beats_s[best], faint)]
-    )
-    assert read_metres(features, bpm=112)[0] == readings[0]
-    assert not read_metres(features) and not read_metres(features, bpm=300)
