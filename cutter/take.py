@@ -28,6 +28,8 @@ PULSE_LENIENCY = 0.7
 LEAST_OFFSET = 0.015
 MISLEADING_OFFSET = 0.05
 OFFSET_BLOCK = 256
+# A fault that comes more often than this runs through the take, and no cut is the better for dodging it.
+MOST_FAULTS = 8
 # With a pulse the fade is shorter than an eighth note, so that no attack in it is heard twice.
 FADE_BEATS = 0.4
 LONGEST_FADE_S = 0.2
@@ -78,9 +80,10 @@ class AnalysedTake:
     def faults_s(self) -> list[Stretch]:
         """The stretches that a loop should keep clear of. Raises AudioError for a take that is silent."""
         require_sound(self.clip, self.envelope)
-        return faulty_stretches(
+        found = faulty_stretches(
             self.clip, self.envelope, lambda: self.grid.beats_s if self.grid else np.empty(0)
         )
+        return found if len(found) <= MOST_FAULTS else []
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from audio.clip import Clip, Samples
+from audio.rhythm.timing import off_whole_s
 from checks.playback import Playback
 from checks.suite import run_checks
 from checks.table import Limits
@@ -36,7 +37,9 @@ UNEVEN_IN_A_BAND = 1.4
 def whole_loop(take: AnalysedTake, limits: Limits) -> tuple[Cut, Playback] | None:
     """Returns the cut that keeps all the music, and its loop, if that was made to loop and plays round."""
     for cut in dict.fromkeys(ways_to_trim(take)):
-        if cut.frames >= max(SHORTEST_LOOP_S * take.clip.rate, cut.tail_frames + 1):
+        if cut.frames >= max(SHORTEST_LOOP_S * take.clip.rate, cut.tail_frames + 1) and _may_be_in_time(
+            take, cut
+        ):
             loop = Playback(render_loop(take.clip, cut))
             if (
                 _has_full_ends(loop.clip)
@@ -45,6 +48,14 @@ def whole_loop(take: AnalysedTake, limits: Limits) -> tuple[Cut, Playback] | Non
             ):
                 return cut, loop
     return None
+
+
+def _may_be_in_time(take: AnalysedTake, cut: Cut) -> bool:
+    """Whether it is near to whole half beats, steady or as tracked. It spares most takes the checks."""
+    if not take.grid or len(beats_s := take.grid.beats_s) < 32:
+        return True
+    seconds, unit_s = cut.frames / take.clip.rate, take.grid.metre.beat_s / 2
+    return min(off_whole_s(s, unit_s) for s in (seconds, seconds - (beats_s[-3] - beats_s[2]))) < 0.04
 
 
 def _has_full_ends(loop: Clip) -> bool:
