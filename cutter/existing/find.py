@@ -41,7 +41,8 @@ def existing_loop(take: AnalysedTake, limits: Limits, *, is_raw: bool) -> list[S
     if not is_raw and (whole := whole_loop(take, limits)):
         cut, loop = whole
         scored = replace(scored_cut(take, take.centred(cut), limits, loop), notes=(_whole_note(take, cut),))
-        return _with_rotation(scored, loop.clip, _first_level_bar(take, cut, loop, limits))
+        if (first := _first_level_bar(take, cut, loop, limits)) is not None:
+            return _with_rotation(scored, loop.clip, first)
     if repeat := exact_repeat(take):
         note = "It repeats exactly, so the loop is one whole period."
         return [replace(scored_cut(take, take.centred(repeat), limits), notes=(note,))]
@@ -61,8 +62,8 @@ def _with_rotation(scored: ScoredCut, loop: Clip, first: int) -> list[ScoredCut]
     return [scored, rotated] if first else [scored]
 
 
-def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Playback, limits: Limits) -> int:
-    """The loop's first frame, unless `edge_levels` fails there and would pass on a later bar line."""
+def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Playback, limits: Limits) -> int | None:
+    """The loop's first frame if `edge_levels` passes there, or else the first bar line where it would."""
     if not edge_levels(loop, limits).blocks:
         return 0
     lines = (
@@ -72,7 +73,7 @@ def _first_level_bar(take: AnalysedTake, cut: Cut, loop: Playback, limits: Limit
     )
     return next(
         (line - cut.start_frame for line in lines if cut.start_frame + loop.clip.rate < line < cut.end_frame),
-        0,
+        None,
     )
 
 

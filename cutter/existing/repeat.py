@@ -135,7 +135,9 @@ def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
     clip, start, rate = take.clip, run.start, take.clip.rate
     # The passes may have come together in the middle of a bar, as an earlier sound died away.
     lines_s = take.starts_s - ON_A_BEAT_S / 4
-    is_on_line = not take.grid or start < rate // 5 or np.abs(lines_s - start / rate).min() < ON_A_BEAT_S
+    is_on_line = (
+        not take.grid or _is_a_splice(take, run) or np.abs(lines_s - start / rate).min() < ON_A_BEAT_S
+    )
     lines_s = lines_s[(lines_s > start / rate) & (lines_s < (latest_end - run.lag) / rate)]
     starts_s = np.append([start / rate] if is_on_line or not len(lines_s) else [], lines_s)
     start = round(
@@ -146,6 +148,13 @@ def _cut(take: AnalysedTake, run: _Run, latest_end: int) -> Cut | None:
         return None
     start, broken = _smoothest_seam(clip, start, run.lag)
     return crossfaded(clip, start, start + run.lag, SEAM_FADE_S if broken > 0.02 * earlier.std() else 0)
+
+
+def _is_a_splice(take: AnalysedTake, run: _Run) -> bool:
+    """Whether the passes come together at once, or are together from the take's first frame."""
+    reach, second = round(2 * BLOCK_S * take.clip.rate), run.start + run.lag
+    left_db = _left_db(take, second - reach, second + reach, run.lag) if run.start >= reach else None
+    return left_db is None or bool(left_db[:2].mean() - left_db[2:].mean() > PARTED_DB)
 
 
 def _smoothest_seam(clip: Clip, first: int, lag: int) -> tuple[int, float]:
