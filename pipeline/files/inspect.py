@@ -66,11 +66,10 @@ def _as_godot_plays(recording: Recording, path: Path) -> Recording:
     """Takes the loop from the file's Godot sidecar, if one sets it to loop, since Godot ignores its tags."""
     sidecar, clip = path.with_name(f"{path.name}.import"), recording.clip
     try:
-        span = godot_loop(sidecar.read_text("utf-8", "replace"), clip.frames, clip.rate)
-    except FileNotFoundError:
-        return recording
+        text = sidecar.read_text("utf-8", "replace") if sidecar.is_file() else ""
     except OSError as error:
         raise AudioError(f"{sidecar.name} cannot be read: {error.strerror}") from error
+    span = godot_loop(text, clip.frames, clip.rate)
     if span and span.frames < SHORTEST_SPAN_S * clip.rate:
         return replace(recording, loop_points=None, points_fault=f"{sidecar.name} leaves no loop to play")
     if span == Span(0, clip.frames) != recording.loop_points:
