@@ -1,4 +1,4 @@
-"""Finds bursts of noise, and tells them from drums and notes."""
+"""Finds bursts of noise, and tells them from cymbals and notes."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
