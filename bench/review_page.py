@@ -27,7 +27,8 @@ DRAG_KEY = """() => {
   KEYS.d = ["", (at) => tryCut(at, { span: [at.loop.cut.startS, spanOf(at.loop)[1] - 5] })];
   KEYS.s = ["", (at) => takeUp(at, "pick")];
 }"""
-PLAYS, SAVED = "playing?.sound && !saving", "!saving"
+PLAYS = "playing?.sound && !saving"
+SAVED = "!saving && /picked|again/.test(byId('notice').textContent)"
 STEPS = (
     ("w", PLAYS, "the first wrap plays"),
     ("j", PLAYS, "the next track plays"),

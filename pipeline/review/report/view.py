@@ -246,7 +246,8 @@ def _loop_view(track: TrackState, take: TakeState) -> LoopView | None:
         wrap_audio=link(files.wrap_audio),
         wrap_picture=link(files.wrap_picture),
         facts=describe.describe_loop(loop.report, describe.prompted_bpm(track, take)),
-        notes=loop.notes,
+        # The take's `trouble` says all that matters of one that no cut can mend.
+        notes=() if take.is_beyond_mending else loop.notes,
         marks=sorted(_marks(take, loop.report.seconds), key=lambda mark: (not mark.failed, mark.start_s)),
         checks=[
             (name, "waived" if name in waived else c.status, describe.value_of(c), describe.limit_of(c))
