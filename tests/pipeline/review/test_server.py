@@ -133,8 +133,8 @@ def test_a_draft_is_checked_and_stored_only_when_it_is_confirmed(checked):
     assert "Your approval of the present loop does not pass to it" in request["told"]
     assert sitting.post(request).status_code == 200
     assert pick.files.loop.read_bytes() == played
-    assert take_of(checked, "town", pick.name).fixed_cut.start_frame == pytest.approx(
-        start_s * 24_000, abs=24
+    assert (
+        take_of(checked, "town", pick.name).fixed_cut.start_frame / 24_000 == draft["loop"]["cut"]["startS"]
     )
     assert sitting.decide("undo", "town") == 200
     assert take_of(checked, "town", pick.name).listened
