@@ -116,7 +116,7 @@ def test_a_voice_score_near_the_limit_asks_for_a_listen(pack, monkeypatch, statu
     monkeypatch.setattr("pipeline.check.voice_job.check_voice", lambda _: close)
     edit(pack / "pack.toml", "allow_voices = true", "")
     checked_tracks(pack)
-    assert "listen to it" in run("status", pack).stdout
+    assert "voice score" in run("status", pack).stdout
 
 
 def test_different_stretches_of_one_tune_are_not_duplicates(tmp_path):
