@@ -1,9 +1,10 @@
 """Measures the figures in docs/cutting.md.
 
-    python -m bench.quality [SHARED] [--peer VENV] [--only SET...]
+    python -m bench.quality [SHARED] [--peer VENV] [--only SET...] [--takes FOLDER]
 
 Loops are cut by `loopkiln cut` with no length options, and scored by bench/judges. SHARED holds the real
 takes, and a set that is missing is left out. VENV is an environment with PyMusicLooper.
+FOLDER holds raw takes of your own, which are then scored in place of the sets.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from bench.audio_sets import SHARED, at_hand
 from bench.held_out import held_out
-from bench.judges import judge_loops, judge_wraps
+from bench.judges import judge_loops, judge_steps, judge_wraps
 
 
 def run(*command):
@@ -37,10 +38,15 @@ def truth_of(folder):
 
 def real_takes(folder, out, _peer):
     entries = cut(folder, out)
-    yield judge_wraps.summary(judge_wraps.judge(folder, out))[1]
-    bars = [round(bars) for entry in entries if (bars := entry["checks"]["length"].get("bars"))]
+    wraps = judge_wraps.judge(folder, out)
+    yield judge_wraps.summary(wraps)[1]
+    bars = [
+        round(bars) for entry in entries if (bars := entry.get("checks", {}).get("length", {}).get("bars"))
+    ]
     yield f"{sum(count % 4 == 0 for count in bars)}/{len(bars)} with a pulse are whole four-bar phrases"
-    yield f"{sum(entry['passed'] for entry in entries)}/{len(entries)} pass every check"
+    passed = [Path(entry["take"]) for entry in entries if entry["passed"]]
+    good = sum(wraps[take.name].clean and judge_steps.is_even(out / f"{take.stem}.wav") for take in passed)
+    yield f"{len(passed)}/{len(entries)} pass every check, and a judge faults {len(passed) - good} of those"
 
 
 def known_beats(folder, out, _peer):
@@ -103,7 +109,12 @@ def main():
     parser.add_argument("shared", nargs="?", type=Path, default=SHARED)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--only", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--takes", type=Path)
     options = parser.parse_args()
+    if options.takes:
+        with tempfile.TemporaryDirectory() as out:
+            print(*real_takes(options.takes, Path(out), None), sep="\n")
+        return
     for name in options.only:
         if folder := held_out(name) if name.startswith("held_out") else at_hand(name, options.shared):
             with tempfile.TemporaryDirectory() as out:

@@ -8,7 +8,7 @@ from audio.rhythm.beat_model import beat_chances
 from audio.rhythm.beats import Grid
 
 # What each preference is worth, against a likeness of 1 for an exact repeat.
-# These are from `bench/fit_starts.py`.
+# `bench/fit_takes.py` fits these.
 START_WEIGHTS = {"bar line": 0.45, "bar line in each phrase": 0.55, "chord change in each phrase": 0.5}
 END_WEIGHT = 0.65
 # A cue counts up to so many times its usual size, so that among sure downbeats the better wrap wins.
