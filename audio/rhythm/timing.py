@@ -23,6 +23,8 @@ NO_SLIP_BONUS = 0.15
 WHOLE_BARS_BONUS = 0.2
 # The chance that an unhinted tempo needs to be stated.
 SURE_TEMPO = 0.88
+# The scores lean to the slower octave, which must not make a fast piece seem surely slow.
+FASTER_DOUBT = 3.0
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,12 @@ def measure_timing(
 
 
 def _chance_of_tempo(chosen: Metre, readings: list[Metre]) -> float:
-    odds = np.exp([metre.score - readings[0].score for metre in readings])
+    odds = np.exp(
+        [
+            metre.score + FASTER_DOUBT * (metre.bpm > 1.4 * chosen.bpm) - readings[0].score
+            for metre in readings
+        ]
+    )
     return float(odds[[metre.fits(chosen.bpm) for metre in readings]].sum() / odds.sum())
 
 
