@@ -38,7 +38,7 @@ class Owner:
 
     def __init__(self, root, seed):
         self.root, self.dice, self.serial = root, random.Random(seed), count()
-        self.ids, self.sold, self.numbers = {}, {}, {}
+        self.ids, self.sold, self.numbers, self.has_removed = {}, {}, {}, False
         for _ in range(3):
             self.add_track()
 
@@ -63,6 +63,9 @@ class Owner:
         self.ids[title := self.new_name()] = self.new_name()
         self.folder(title).mkdir(parents=True)
         self.add_take(title)
+        # With a removed track's take, a new track would rightly count as that one renamed.
+        if not self.has_removed:
+            shutil.copy(self.any_take(), self.folder(title) / "copy.wav")
 
     def add_take(self, title=None):
         (self.folder(title) / f"{self.new_name()}.wav").write_bytes(self.dice.randbytes(8))
@@ -86,6 +89,7 @@ class Owner:
         if len(self.ids) > 2:
             shutil.rmtree(self.folder(title := self.dice.choice(list(self.ids))))
             del self.ids[title]
+            self.has_removed = True
 
     def decide(self):
         track = self.dice.choice((state := self.look()).tracks)
