@@ -34,6 +34,8 @@ SLIDES_S = np.outer(np.arange(51) / 100, (-1, 1)).ravel()
 
 @dataclass(frozen=True)
 class _Found:
+    """An exact cut, its merit, and whether it passes the checks that need no finished loop."""
+
     cut: Cut
     merit: float
     should_pass: bool
