@@ -13,14 +13,14 @@ import soxr
 from scipy import fft, ndimage
 
 from audio.clip import Samples, db_to_amplitude
-from checks.voice.detectors import NO_VOICE, TUNED_HOP_FRAMES
+from checks.voice.detectors import CHOIR, NO_VOICE, SPEECH, SUNG, TUNED_HOP_FRAMES
 from checks.voice.pieces import PIECE_FRAMES, RATE, levelled
 from training.banks import Banks
 
 Choice = TypeVar("Choice")
 
 STEP_FRAMES = 2 * TUNED_HOP_FRAMES
-SPEECH, SUNG, CHOIR, UNSURE = 1, 2, 3, -100
+UNSURE = -100
 
 
 @dataclass(frozen=True)

@@ -8,27 +8,33 @@ import numpy as np
 
 from audio.clip import Clip, Samples
 from checks.voice.pieces import RATE
-from checks.voice.scoring import SPANS_S, trace_loop
-from checks.voice.version import SETTINGS, TUNING, Detector, Span
+from checks.voice.scoring import trace_loop
+from checks.voice.version import SETTINGS, TUNING, Cue, Detector
 from support.files import sha256_of
 
-# Of the instrumental stretches, the share that each detector may flag over each span.
-FALSE_ALARMS: dict[Detector, float] = {"silero": 0, "whisper": 0.008}
+# Of the instrumental stretches, the share that each detector may flag by each of its cues.
+FALSE_ALARMS: dict[Detector, dict[Cue, float]] = {
+    "silero": {"long": 0, "short": 0},
+    "whisper": {"long": 0.008, "short": 0.008, "choir": 0.008},
+}
 # Silero catches little that Whisper misses, so it is kept well clear of any music.
 MARGINS: dict[Detector, float] = {"silero": 0.7, "whisper": 0}
 
 
-def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, dict[Span, float]]:
+def thresholds(instrumentals: Iterable[Samples]) -> dict[Detector, dict[Cue, float]]:
     """Returns the lowest thresholds, in tenths, that flag no more than `FALSE_ALARMS` of the stretches."""
     loops = [trace_loop(Clip(mono[None].astype(np.float32), RATE)) for mono in instrumentals]
 
-    def threshold(detector: Detector, span: Span) -> float:
-        peaks = [traces[detector].evidence(span).max() for traces in loops]
+    def threshold(detector: Detector, cue: Cue) -> float:
+        peaks = [traces[detector].evidence(cue).max() for traces in loops]
         return (
-            math.ceil(10 * (float(np.quantile(peaks, 1 - FALSE_ALARMS[detector])) + MARGINS[detector])) / 10
+            math.ceil(10 * (float(np.quantile(peaks, 1 - FALSE_ALARMS[detector][cue])) + MARGINS[detector]))
+            / 10
         )
 
-    return {detector: {span: threshold(detector, span) for span in SPANS_S} for detector in FALSE_ALARMS}
+    return {
+        detector: {cue: threshold(detector, cue) for cue in cues} for detector, cues in FALSE_ALARMS.items()
+    }
 
 
 def write_settings(instrumentals: Iterable[Samples]) -> None:

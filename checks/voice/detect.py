@@ -8,6 +8,7 @@ from checks.verdict import Check, judged, times_in_words
 from checks.voice.detectors import whisper_figures
 from checks.voice.pieces import mixdowns, piece_at
 from checks.voice.scoring import LIMIT, SPANS_S, trace_loop
+from checks.voice.version import THRESHOLDS
 
 NEAR_LIMIT = 0.15
 SILERO_SPEECH = 0.5
@@ -19,8 +20,8 @@ def check_voice(loop: Clip) -> Check:
     traces = trace_loop(loop)
     silero, suspected = traces["silero"], np.zeros(max(1, round(loop.seconds * TICKS_PER_S)), bool)
     peaks = []
-    for span, span_s in SPANS_S.items():
-        scores = np.max([trace.scores(span) for trace in traces.values()], axis=0)
+    for cue, span_s in SPANS_S.items():
+        scores = np.max([traces[name].scores(cue) for name in traces if cue in THRESHOLDS[name]], axis=0)
         starts_s = silero.first_s + np.arange(len(scores)) * silero.step_s
         peaks.append((float(scores.max()), float(starts_s[scores.argmax()] + span_s / 2) % loop.seconds))
         firsts = np.rint(starts_s[scores > LIMIT] % loop.seconds * TICKS_PER_S).astype(int)
@@ -28,7 +29,7 @@ def check_voice(loop: Clip) -> Check:
     score, most_suspect_s = max(peaks)
     edges_s = np.column_stack(runs(suspected)) / TICKS_PER_S
     times_s = [[float(start), min(float(end), round(loop.seconds, 2))] for start, end in edges_s]
-    once_round = silero.probabilities[: round(loop.seconds / silero.step_s)]
+    once_round = silero.probabilities[0, : round(loop.seconds / silero.step_s)]
     # Unchanged Whisper has no vote, so it is given only the most suspect moment.
     most_suspect = mixdowns(piece_at(loop, round(most_suspect_s * loop.rate)))
     confidences, no_speech = zip(*map(whisper_figures, most_suspect), strict=True)

@@ -14,7 +14,7 @@ from audio.clip import Samples
 from checks.voice.models import converted_folder, ensure_models
 from support.errors import LoopkilnError
 
-NO_VOICE = 0
+NO_VOICE, SPEECH, SUNG, CHOIR = range(4)
 START_OF_TRANSCRIPT = 50258
 log_mel = partial(FeatureExtractor(), padding=0)
 # The tuned encoder takes longer steps than Whisper's 160 frames, which pays for running it in floats.
@@ -23,15 +23,15 @@ tuned_mel = partial(FeatureExtractor(hop_length=TUNED_HOP_FRAMES), padding=0)
 
 
 def ask_silero(mono: Samples) -> Samples:
-    """Returns the probability of speech in each 32 ms, from a fresh state."""
+    """Returns the probability of speech in each 32 ms, from a fresh state, as one row."""
     # A copy, because the model's wrapper writes into its input.
-    return np.asarray(get_vad_model()(mono.copy()).ravel())
+    return np.asarray(get_vad_model()(mono.copy()).reshape(1, -1))
 
 
 def ask_whisper(mono: Samples) -> Samples:
-    """Returns the tuned encoder's probability of speech, singing, humming or a choir in each 31 ms."""
+    """Returns the tuned encoder's probabilities in each 31 ms: a row for any voice, and one for a choir."""
     (by_class,) = _tuned_whisper().run(None, {"mel": tuned_mel(mono)[None]})
-    return np.asarray(1 - by_class[0, :, NO_VOICE])
+    return np.stack([1 - by_class[0, :, NO_VOICE], by_class[0, :, CHOIR]])
 
 
 def whisper_figures(mono: Samples) -> tuple[float, float]:

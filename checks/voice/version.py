@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 Detector = Literal["silero", "whisper"]
-Span = Literal["long", "short"]
+Cue = Literal["long", "short", "choir"]
 
 # `python -m training` writes both: the network, and its hash with the thresholds that were set for it.
 TUNING = Path(__file__).with_name("tuning.onnx")
@@ -17,6 +17,6 @@ SETTINGS = TUNING.with_suffix(".json")
 METHOD = 4
 
 _settings = json.loads(SETTINGS.read_bytes())
-THRESHOLDS: dict[Detector, dict[Span, float]] = _settings["thresholds"]
-_levels = [level for by_span in THRESHOLDS.values() for level in by_span.values()]
+THRESHOLDS: dict[Detector, dict[Cue, float]] = _settings["thresholds"]
+_levels = [level for by_cue in THRESHOLDS.values() for level in by_cue.values()]
 VOICE_VERSION = "-".join(map(str, [METHOD, _settings["sha256"][:8], *_levels]))

@@ -30,7 +30,7 @@ def result(loop):
 
 def always(monkeypatch, probability, detectors=("silero", "whisper")):
     for detector in detectors:
-        monkeypatch.setitem(scoring.DETECTORS, detector, lambda _: np.full(300, probability, np.float32))
+        monkeypatch.setitem(scoring.DETECTORS, detector, lambda _: np.full((2, 300), probability, np.float32))
 
 
 def test_the_real_detectors_pass(result):

@@ -113,10 +113,16 @@ def test_another_back_end_gives_the_same_scores(spoken, monkeypatch):
     [(-2, "pass", False), (-0.3, "pass", True), (0.3, "fail", True), (2, "fail", False)],
 )
 def test_a_score_on_either_side_of_the_limit_asks_for_a_listen(monkeypatch, margin, status, near):
-    monkeypatch.setitem(scoring.DETECTORS, "silero", lambda _: np.full(125, 0.5))
-    monkeypatch.setitem(THRESHOLDS, "silero", dict.fromkeys(SPANS_S, -margin))
+    monkeypatch.setitem(scoring.DETECTORS, "silero", lambda _: np.full((1, 125), 0.5))
+    monkeypatch.setitem(THRESHOLDS, "silero", {"long": -margin, "short": -margin})
     check = check_voice(Clip(np.zeros((1, 8_000), np.float32), 8_000))
     assert (check.status, check.details["near_limit"]) == (status, near)
+
+
+@pytest.mark.parametrize(("choir", "status"), [(0.01, "pass"), (0.9, "fail")])
+def test_a_choir_needs_less_certainty_than_a_soloist(monkeypatch, choir, status):
+    monkeypatch.setitem(scoring.DETECTORS, "whisper", lambda _: np.full((128, 2), [0.9, choir]).T)
+    assert check_voice(Clip(np.zeros((1, 8_000), np.float32), 8_000)).status == status
 
 
 def test_a_voice_across_the_wrap_is_found_at_both_ends(music):

@@ -21,7 +21,7 @@ def test_the_product_runs_what_was_learnt(tmp_path, monkeypatch):
     write_tuned_network(read_weights(published_folder()), tuning, joined)
     monkeypatch.setattr(detectors, "_tuned_whisper", lambda: onnxruntime.InferenceSession(joined))
     music, voiced = (
-        detectors.ask_whisper(levelled(tone(200, 4) + gain * tone(VOICE_HZ, 4))) for gain in (0, 1)
+        detectors.ask_whisper(levelled(tone(200, 4) + gain * tone(VOICE_HZ, 4)))[0] for gain in (0, 1)
     )
     assert np.mean(voiced) > np.mean(music) + 0.2
     found = thresholds([tone(200)])
