@@ -4,7 +4,6 @@ Training goes on from the earlier network if one is named, and otherwise starts 
 Each step keeps its result in WORK, so a run that was stopped goes on where it was.
 """
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -16,14 +15,17 @@ def main(work: Path, earlier: Path | None = None) -> None:
     """Runs every step whose result the work folder lacks, and writes the two files."""
     banks = corpus(work)
     # PyTorch is slow to load and large, so the steps before it go without.
-    from training.export import export, learnt_parameters
+    from training.export import export, learnt_parameters, write_mean
     from training.thresholds import write_settings
-    from training.train import STEPS, train, whisper_weights
+    from training.train import ROUNDS, STEPS, train, whisper_weights
 
-    if not (trained := work / TUNING.name).exists():
-        frozen, learnt = whisper_weights(), learnt_parameters(earlier) if earlier else None
-        export(train(banks, frozen, STEPS, learnt), frozen, trained)
-    shutil.copyfile(trained, TUNING)
+    frozen, latest = whisper_weights(), earlier
+    for number in range(1, ROUNDS + 1):
+        if not (trained := work / f"round-{number}.onnx").exists():
+            export(train(banks, frozen, STEPS, latest and learnt_parameters(latest)), frozen, trained)
+        latest = trained
+    # The mean keeps what the earlier network knew and a short training forgets.
+    write_mean([earlier, trained] if earlier else [trained], TUNING)
     write_settings(banks["threshold_music"])
     print(SETTINGS.read_text(encoding="utf-8"))
 

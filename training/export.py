@@ -60,6 +60,18 @@ def learnt_parameters(path: Path) -> dict[str, Tensor]:
     }
 
 
+def write_mean(exports: list[Path], path: Path) -> None:
+    """Writes the network whose parameters are the mean of those of some exported ones."""
+    models = [onnx.load(export, load_external_data=False) for export in exports]
+    named = [{tensor.name: tensor for tensor in model.graph.initializer} for model in models]
+    for name, tensor in named[-1].items():
+        if name.startswith("network."):
+            arrays = [numpy_helper.to_array(tensors[name]) for tensors in named]
+            mean = np.mean(arrays, axis=0, dtype=np.float32).astype(arrays[0].dtype)
+            tensor.CopyFrom(numpy_helper.from_array(mean, name))
+    path.write_bytes(models[-1].SerializeToString())
+
+
 def _halve_matrices(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
         if len(tensor.dims) > 1:

@@ -15,7 +15,7 @@ from support.files import sha256_of
 # Of the instrumental stretches, the share that each detector may flag by each of its cues.
 FALSE_ALARMS: dict[Detector, dict[Cue, float]] = {
     "silero": {"long": 0, "short": 0},
-    "whisper": {"long": 0.008, "short": 0.008, "choir": 0.008},
+    "whisper": {"long": 0.004, "short": 0.004, "choir": 0.004},
 }
 # Silero catches little that Whisper misses, so it is kept well clear of any music.
 MARGINS: dict[Detector, float] = {"silero": 0.7, "whisper": 0}

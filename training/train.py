@@ -17,8 +17,9 @@ from training.banks import Banks
 from training.examples import STEP_FRAMES, UNSURE, Examples
 from training.network import Frozen, TunedEncoder
 
+ROUNDS = 2
 STEPS = 950
-# The audio in one step, with a voice and again without.
+# The audio in one step of a round, with a voice and again without.
 BATCH_FRAMES = 4 * PIECE_FRAMES
 WHITENING_PAIRS = 24
 # Half-length pieces show twice as many voices for the same work. The last steps are on whole ones.
