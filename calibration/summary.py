@@ -7,13 +7,13 @@ from calibration.records import LEVELS_LU, Judge, LoopCalibration, VoiceKind
 Results = Mapping[str, LoopCalibration]
 
 VOICE_CHECK_LIMIT = (
-    "The voice check is automatic: it catches most speech and solo singing, "
-    "but choirs, humming and quiet voices often get past it."
+    "The voice check is automatic: it catches most speech, shouts, solo singing and choirs, "
+    "but humming, long steady notes and quiet voices often get past it."
 )
 # From `python -m bench.voice`, as docs/voices.md has it.
 REAL_SINGING = (
     "In a separate test on other music, with real recordings as loud as the music, the detectors caught "
-    "solo singing in 70 of 72 mixes, choirs in 21 of 36 and humming in 11 of 24."
+    "solo singing in 47 of 48 mixes, choirs in 32 of 36, one long note in 14 of 24 and humming in 9 of 24."
 )
 
 KIND_NAMES: dict[VoiceKind, str] = {

@@ -63,7 +63,7 @@ def test_speech_under_the_music_fails_and_is_located(spoken):
 def test_half_a_second_of_speech_fails_and_is_located(music, at_s):
     check = check_voice(mix_voice(music, loudest(speech_clip(), 0.5), at_s))
     assert check.status == "fail"
-    assert check.details["times_s"] == [pytest.approx([at_s, at_s + 0.5], abs=0.6)]
+    assert check.details["times_s"] == [pytest.approx([at_s, at_s + 0.5], abs=SPANS_S["long"])]
     assert at_s <= check.details["most_suspect_s"] <= at_s + 0.5
 
 
