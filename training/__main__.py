@@ -22,7 +22,8 @@ def main(work: Path, earlier: Path | None = None) -> None:
     frozen, latest = whisper_weights(), earlier
     for number in range(1, ROUNDS + 1):
         if not (trained := work / f"round-{number}.onnx").exists():
-            export(train(banks, frozen, STEPS, latest and learnt_parameters(latest)), frozen, trained)
+            learnt = learnt_parameters(latest) if latest else None
+            export(train(banks, frozen, STEPS, learnt), frozen, trained)
         latest = trained
     # The mean keeps what the earlier network knew and a short training forgets.
     write_mean([earlier, trained] if earlier else [trained], TUNING)
