@@ -60,7 +60,8 @@ class TunedLinear(nn.Module):  # type: ignore[misc]
 
     def _measure(self, rows: Tensor) -> None:
         self.mean, self.measured = rows.mean(0), True
-        variances, directions = torch.linalg.eigh(rows.T.cov())
+        # In single precision this can fail to converge on a small batch.
+        variances, directions = (part.float() for part in torch.linalg.eigh(rows.T.cov().double()))
         self.whitener = directions * (variances + WHITENING_FLOOR * variances.mean()).rsqrt() @ directions.T
         self.spread = float((rows @ self.weight.T).std(0).median())
         if self.resumed:
