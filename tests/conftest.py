@@ -65,3 +65,9 @@ def firefox(tmp_path_factory):
     programs = program("firefox-esr", "firefox"), program("pulseaudio")
     with running_firefox(*programs, tmp_path_factory.mktemp("firefox")) as tab:
         yield tab
+
+
+@pytest.fixture
+def few_frames(monkeypatch):
+    """The real frame rate is tested with the previews, and costs 1.5 s a track."""
+    monkeypatch.setattr("release.previews.pieces.FRAMES_PER_S", 1)

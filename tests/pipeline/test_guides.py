@@ -6,7 +6,8 @@ from tests.guides import follow, wording
 from tests.packs import run, run_json
 
 
-def test_the_guides_commands_print_what_they_show(tmp_path, monkeypatch):
+def test_the_guides_commands_print_what_they_show(tmp_path, monkeypatch, few_frames):
+    monkeypatch.setattr("pipeline.runtime.workers.available_cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     Path("my-game").mkdir()
     Path("my-game/project.godot").touch()

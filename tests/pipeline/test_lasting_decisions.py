@@ -519,7 +519,7 @@ def test_a_generated_pack_is_up_to_date_once_released(generated):
 
 
 @pytest.mark.parametrize("command", ["listing", "release"])
-def test_the_next_run_clears_what_a_killed_listing_left(released, command):
+def test_the_next_run_clears_what_a_killed_listing_left(released, command, few_frames):
     before = files_under(folder_of(released))
     (folder_of(released) / ".0123456789ab.part").write_text("half a listing")
     assert run(command, released, *ONE_JOB).exit_code == 0

@@ -186,7 +186,7 @@ def test_its_version_number_is_not_used_again(old):
     assert set(audio_of(STORED)) < set(audio_of(old))
 
 
-def test_listing_works_on_it(old):
+def test_listing_works_on_it(old, few_frames):
     listing = folder_of(old) / "listing.md"
     listing.unlink()
     result = run("listing", old, *ONE_JOB)

@@ -93,12 +93,6 @@ def first(tmp_path_factory):
 
 
 @pytest.fixture
-def few_frames(monkeypatch):
-    """The real frame rate is tested with the previews, and costs 1.5 s a track."""
-    monkeypatch.setattr("release.previews.pieces.FRAMES_PER_S", 1)
-
-
-@pytest.fixture
 def pack(first, tmp_path):
     return shutil.copytree(first, tmp_path / "my pack")
 

@@ -98,9 +98,9 @@ async function playChange(subject) {
 // Fades out what was playing from its next bar line but a second away, or with no pulse, across the new track.
 function leaveOnTheBar({ subject: { loop }, sound }) {
   const { seconds } = loop.cut, barS = seconds / Math.round(seconds / stepOf(loop.barStartsS));
-  const hasBars = loop.barStartsS.length > 1, waitS = 1 + (hasBars ? modulo(-sound.at() - 1, barS) : 0);
-  sound.stop(waitS, hasBars ? BAR_FADE_S : CROSSFADE_S);
-  return { waitS, fadeS: hasBars ? 0 : CROSSFADE_S };
+  const hasBars = loop.barStartsS.length > 1, soonS = sound.at() + 1;
+  const moment = sound.stop(soonS + (hasBars ? modulo(-soonS, barS) : 0), hasBars ? BAR_FADE_S : CROSSFADE_S);
+  return { ...moment, fadeS: hasBars ? 0 : CROSSFADE_S };
 }
 
 function keepTime() {

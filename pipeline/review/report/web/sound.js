@@ -39,7 +39,7 @@ function loadBuffer(url, rate) {
 }
 
 // `fromS` is as at() counts, and -Infinity is the intro's start. With `ends`, the ending follows the loop.
-// `takeOver` is called once all is loaded. It gives the wait and the fade, or nothing if it is too late.
+// `takeOver` is called once all is loaded. It gives the moment and the fade, or nothing if it is too late.
 async function gaplessSound({ loop, fromS, repeats, ends, takeOver }) {
   const context = contextAt(loop.rate);
   const load = (urls) => Promise.all(urls.map((url) => loadBuffer(url, loop.rate)));
@@ -48,7 +48,8 @@ async function gaplessSound({ loop, fromS, repeats, ends, takeOver }) {
   const entry = takeOver();
   if (!entry) return null;
   const onFrame = (seconds) => Math.round(seconds * loop.rate) / loop.rate;
-  const startsAt = onFrame(context.currentTime + (entry.waitS ?? START_DELAY_S));
+  const { context: clock = context, at = context.currentTime + START_DELAY_S } = entry;
+  const startsAt = onFrame(clock === context ? at : context.currentTime + at - clock.currentTime);
   const introS = intro[0]?.duration ?? 0, bodyS = body[0].duration, firstS = onFrame(Math.max(fromS, -introS));
   const fader = new GainNode(context, { gain: 0 });
   fader.gain.setValueAtTime(0, startsAt).linearRampToValueAtTime(1, startsAt + (entry.fadeS || (firstS ? RAMP_S : 0)));
@@ -68,12 +69,14 @@ async function gaplessSound({ loop, fromS, repeats, ends, takeOver }) {
     // `outputLatency` is not taken off: reading it while a sound starts can hang the tab in Firefox.
     at: () => firstS + Math.max(0, context.currentTime - startsAt),
     blend: () => [intensity(), 1 - intensity()].forEach((gain, layer) => layers[layer].gain.setTargetAtTime(gain, context.currentTime, BLEND_S / 3)),
-    stop(waitS = 0, fadeS = 2 * RAMP_S) {
-      const at = context.currentTime + waitS;
-      if (at > stopsAt) return;
+    // `atS` is as at() counts. The moment is returned, since the clock may have moved on by the next reading.
+    stop(atS, fadeS = 2 * RAMP_S) {
+      const at = atS === undefined ? context.currentTime : startsAt + atS - firstS;
+      if (at > stopsAt) return {};
       stopsAt = at;
       falling.gain.setValueAtTime(1, at).linearRampToValueAtTime(0, at + fadeS);
       for (const source of sources) source.stop(at + fadeS);
+      return { context, at };
     },
   };
 }
