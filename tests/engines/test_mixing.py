@@ -193,7 +193,8 @@ def test_godots_own_player_changes_clips_on_the_bar_and_ends(game_pack):
     """music.tres with no music.gd. Godot times a change from a position that it has read ahead."""
     project = make_project("export", game_pack)
     town, battle = (read_track(project / "music", name) for name in ("town", "battle"))
-    switches = [(0, "battle"), (1.4 * battle.bar_s, "town"), (5, "town ending"), (25, "win")]
+    last_s = 2 * battle.bar_s + len(town.played(1)) / RATE + 2
+    switches = [(0, "battle"), (1.4 * battle.bar_s, "town"), (5, "town ending"), (last_s, "win")]
     heard = mixed_from_stream(project, "music/music.tres", switches)
     start = found(heard, town.played()[: 3 * RATE], 2 * battle.bar_s)
     assert start / RATE == pytest.approx(2 * battle.bar_s, abs=BAR_LINE_S)
